@@ -1,0 +1,54 @@
+"""The package's exceptions. Each message names the cause and the remedy."""
+
+from typing import Any
+
+
+class InputError(ValueError):
+    """The data, an option or a declared term cannot be used as given."""
+
+
+class SolverError(RuntimeError):
+    """No route produced an answer that passes the certificate.
+
+    Attributes
+    ----------
+    point : ndarray or None
+        The best point found. It is not certified.
+    certificate : Certificate or None
+        What that point achieves.
+    """
+
+    def __init__(self, message: str, point: Any = None, certificate: Any = None) -> None:
+        super().__init__(message)
+        self.point = point
+        self.certificate = certificate
+
+
+class ArbitrageError(ValueError):
+    """No stochastic discount factor exists, and ``portfolio`` proves it.
+
+    Attributes
+    ----------
+    tau_min : float or None
+        The smallest pricing-error bound at which an SDF exists; None if no bound is enough.
+    portfolio : Series
+        Positions in the user's factors and assets.
+    payoff : Series
+        What the portfolio pays on each date, recomputed from the user's data.
+    cost : float
+        The most that any admissible SDF could charge for it. Every payoff is above this.
+    """
+
+    def __init__(
+        self,
+        message: str,
+        tau_min: float | None = None,
+        portfolio: Any = None,
+        payoff: Any = None,
+        cost: float = 0.0,
+    ) -> None:
+        super().__init__(message)
+        self.tau_min = tau_min
+        self.portfolio = portfolio
+        self.payoff = payoff
+        self.cost = cost

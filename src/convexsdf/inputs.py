@@ -1,0 +1,179 @@
+"""The validation layer: users' arrays and frames become finite float64 copies with labels."""
+
+from __future__ import annotations
+
+import numbers
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .arrays import Array
+from .errors import InputError
+
+
+@dataclass(frozen=True)
+class Table:
+    """A finite float64 matrix with its labels; a label set is None if the user gave none."""
+
+    name: str
+    values: Array
+    index: pd.Index | None
+    columns: pd.Index | None
+
+    def column_labels(self, prefix: str) -> pd.Index:
+        """The user's column names, or ``prefix0``, ``prefix1`` and so on."""
+        if self.columns is not None:
+            return self.columns
+        return pd.Index([f"{prefix}{j}" for j in range(self.values.shape[1])], dtype=object)
+
+    def with_rows_of(self, other: Table) -> Table:
+        """This table with its rows in the order of ``other``: by label if both have labels."""
+        if self.index is not None and other.index is not None:
+            if self.index.equals(other.index):
+                return self
+            order = _positions(self.index, other.index, "rows", self.name, other.name)
+            return Table(self.name, self.values[order], other.index, self.columns)
+        if len(self.values) != len(other.values):
+            raise InputError(
+                f"{self.name} has {len(self.values)} rows but {other.name} has "
+                f"{len(other.values)}. Pass the same rows in both."
+            )
+        return self
+
+    def with_columns(self, columns: pd.Index | None, count: int) -> Table:
+        """This table with the columns seen in a fit, in that order."""
+        if self.columns is not None and columns is not None:
+            if self.columns.equals(columns):
+                return self
+            order = _positions(self.columns, columns, "columns", self.name, "the fitted data")
+            return Table(self.name, self.values[:, order], self.index, columns)
+        if self.values.shape[1] != count:
+            raise InputError(
+                f"{self.name} has {self.values.shape[1]} columns but the fit had {count}. "
+                "Pass the columns used in the fit, in the same order."
+            )
+        return self
+
+
+def as_table(data: Any, name: str) -> Table:
+    """Copy NumPy, pandas or polars data into a `Table`; one-dimensional data is one column.
+
+    A polars frame has no index, so a single date column, if it has one, labels its rows.
+    """
+    index = columns = None
+    if type(data).__module__.partition(".")[0] == "polars":
+        data, dated = _from_polars(data)
+        index, columns = data.index if dated else None, data.columns
+    elif isinstance(data, pd.DataFrame):
+        index, columns = data.index, data.columns
+    elif isinstance(data, pd.Series):
+        index, columns = data.index, None if data.name is None else pd.Index([data.name])
+    values = _floats(data, name)
+    if values.ndim == 1:
+        values = values[:, None]
+    if values.ndim != 2:
+        raise InputError(f"{name} must have rows and columns, but has shape {values.shape}.")
+    if columns is not None and columns.has_duplicates:
+        raise InputError(
+            f"{name} repeats the column names {listing(columns[columns.duplicated()].unique())}. "
+            "Give each column its own name."
+        )
+    if not np.isfinite(values).all():
+        rows, places = np.nonzero(~np.isfinite(values))
+        row = rows[0] if index is None else index[rows[0]]
+        column = places[0] if columns is None else columns[places[0]]
+        raise InputError(
+            f"{name} has {len(rows)} missing or infinite values (NaN or inf), the first in row "
+            f"{row}, column {column}. Drop those rows or columns, or fill them in."
+        )
+    return Table(name, values, index, columns)
+
+
+def as_array(data: Any, name: str, *, ndim: int | None = None, infinite: bool = False) -> Array:
+    """Copy ``data`` to float64, refusing NaN and, unless ``infinite``, infinities."""
+    values = _floats(data, name)
+    if ndim is not None and values.ndim != ndim:
+        kind = ("a number", "a vector", "a matrix")[ndim]
+        raise InputError(f"{name} must be {kind}, but has shape {values.shape}.")
+    if np.isnan(values).any() if infinite else not np.isfinite(values).all():
+        kind = "NaN" if infinite else "NaN or infinite values"
+        raise InputError(f"{name} contains {kind}. Replace them with finite numbers.")
+    return values
+
+
+def as_number(
+    value: Any, name: str, *, low: float = -np.inf, high: float = np.inf, strict: bool = False
+) -> float:
+    """Check that an option is a finite number in [low, high], or (low, high] if ``strict``."""
+    number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    if number and np.isfinite(value) and low <= value <= high and not (strict and value == low):
+        return float(value)
+    bounds = [f" {'above' if strict else 'of at least'} {low:g}"] if low > -np.inf else []
+    bounds += [f" at most {high:g}"] if high < np.inf else []
+    raise InputError(f"{name} must be a finite number{' and'.join(bounds)}, not {value!r}.")
+
+
+def as_choice(value: Any, name: str, choices: Collection[str]) -> str:
+    """Check that an option is one of ``choices``."""
+    if isinstance(value, str) and value in choices:
+        return value
+    raise InputError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
+
+
+def listing(labels: Iterable[Any], most: int = 5) -> str:
+    """The first few labels, for a message."""
+    names = [str(label).removesuffix(" 00:00:00") for label in labels]
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
+
+
+def _floats(data: Any, name: str) -> Array:
+    if isinstance(data, pd.DataFrame):
+        kinds = [dtype.kind for dtype in data.dtypes.to_numpy()]
+        if not set(kinds) <= set("fiub"):
+            data = data.infer_objects()
+            other = [label for label, dtype in data.dtypes.items() if dtype.kind not in "fiub"]
+            if other:
+                raise InputError(
+                    f"{name} has columns that are not numbers: {listing(other)}. "
+                    "Move dates to the index and drop text columns."
+                )
+    try:
+        raw = np.asarray(data)
+        if raw.dtype.kind in "cmM":
+            raise TypeError(f"{raw.dtype} is not supported")
+        if raw.dtype.kind == "O":
+            raw = np.where(pd.isna(raw), np.nan, raw)
+        return np.array(raw, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must hold real numbers: {error}.") from error
+
+
+def _from_polars(data: Any) -> tuple[pd.DataFrame, bool]:
+    series = data.get_columns() if hasattr(data, "get_columns") else [data]
+    frame = pd.DataFrame({column.name: column.to_numpy() for column in series})
+    dates = [column.name for column in series if column.dtype.is_temporal()]
+    return (frame.set_index(dates[0]), True) if len(dates) == 1 else (frame, False)
+
+
+def _positions(have: pd.Index, want: pd.Index, kind: str, name: str, other: str) -> Array:
+    """Where each wanted label stands, provided that both sides hold the same labels once."""
+    for labels, owner in ((have, name), (want, other)):
+        if labels.has_duplicates:
+            raise InputError(
+                f"{owner} repeats the {kind} {listing(labels[labels.duplicated()].unique())}, so "
+                f"it cannot be aligned by label. Keep each of those {kind} once."
+            )
+    order = have.get_indexer(want)
+    missing, extra = want[order < 0], have[~have.isin(want)]
+    if len(missing) or len(extra):
+        faults = [f"lacks {listing(missing)}"] if len(missing) else []
+        faults += [f"has {listing(extra)} in addition"] if len(extra) else []
+        raise InputError(
+            f"The {kind} of {name} do not match those of {other}: it {' and '.join(faults)}. "
+            f"Select the same {kind} in both."
+        )
+    return order

@@ -1,0 +1,1 @@
+"""Numerical routines: arrays in, arrays out. None of them grades its own answer."""

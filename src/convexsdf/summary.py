@@ -1,0 +1,68 @@
+"""A result in words and tables, the same in the terminal, in a notebook and in a report."""
+
+from __future__ import annotations
+
+import html
+import numbers
+import textwrap
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+
+def format_value(value: Any) -> str:
+    """A number to five significant digits; anything else as text."""
+    if isinstance(value, numbers.Real) and not isinstance(value, numbers.Integral):
+        return f"{float(value) + 0.0:.5g}"
+    return str(value)
+
+
+@dataclass(frozen=True, repr=False)
+class Summary:
+    """What a result says about itself. It prints as text and displays as HTML.
+
+    Attributes
+    ----------
+    title : str
+    sections : mapping
+        Heading to a mapping of label to value.
+    tables : mapping
+        Heading to a data frame, short enough to print.
+    notes : sequence of str
+        Assumptions and warnings, as sentences.
+    """
+
+    title: str
+    sections: Mapping[str, Mapping[str, Any]]
+    tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    notes: Sequence[str] = ()
+
+    def __repr__(self) -> str:
+        width = max((len(label) for facts in self.sections.values() for label in facts), default=0)
+        blocks = [f"{self.title}\n{'=' * len(self.title)}"]
+        for heading, facts in self.sections.items():
+            lines = [f"  {label:<{width}}  {format_value(value)}" for label, value in facts.items()]
+            blocks.append("\n".join([heading, *lines]))
+        for heading, table in self.tables.items():
+            body = table.to_string(float_format=format_value)
+            blocks.append(f"{heading}\n{textwrap.indent(body, '  ')}")
+        if self.notes:
+            wrapper = textwrap.TextWrapper(88, "  - ", "    ", break_on_hyphens=False)
+            blocks.append("\n".join(["Notes", *map(wrapper.fill, self.notes)]))
+        return "\n\n".join(blocks)
+
+    def _repr_html_(self) -> str:
+        parts = [f"<h3>{html.escape(self.title)}</h3>"]
+        for heading, facts in self.sections.items():
+            rows = "".join(
+                f"<tr><th>{html.escape(label)}</th><td>{html.escape(format_value(value))}</td></tr>"
+                for label, value in facts.items()
+            )
+            parts.append(f"<h4>{html.escape(heading)}</h4><table>{rows}</table>")
+        for heading, table in self.tables.items():
+            parts.append(f"<h4>{html.escape(heading)}</h4>")
+            parts.append(table.to_html(float_format=format_value, border=0))
+        parts += [f"<p>{html.escape(note)}</p>" for note in self.notes]
+        return "\n".join(parts)
