@@ -1,0 +1,137 @@
+"""One file or data frame of returns, with what is known about it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ..errors import InputError
+from ..inputs import as_choice
+from .french import is_french, read_french
+from .frequency import find_frequency, on_calendar
+from .plain import read_plain
+from .tables import parse_table
+from .text import FilePath, option, read_text
+from .units import UNITS, find_units, looks_decimal, refuse_prices, without_missing_codes
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How to read a file: the options of `read_returns`, and two that follow from its role.
+
+    Attributes
+    ----------
+    annual : bool
+        Prefer the annual table of a French file, to match annual returns.
+    units_setting : str
+        What the user calls ``units`` for this file, for messages.
+    """
+
+    table: str | None = None
+    units: str | None = None
+    date_format: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    annual: bool = False
+    units_setting: str = "units"
+
+    def __post_init__(self) -> None:
+        if self.units is not None:
+            as_choice(self.units, self.units_setting, UNITS)
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """Decimal returns on sorted, distinct dates, with NaN for gaps.
+
+    Attributes
+    ----------
+    kind : {"total", "excess", "unstated"} or None
+        None for a French table of something other than returns, which is left as written.
+    table : str or None
+        The title of a French table.
+    """
+
+    name: str
+    frame: pd.DataFrame
+    kind: str | None
+    notes: tuple[str, ...] = ()
+    table: str | None = None
+
+    @property
+    def frequency(self) -> str:
+        """Daily, weekly, monthly, quarterly, annual or irregular."""
+        return find_frequency(self.frame.index)
+
+
+def read_source(source: FilePath | pd.DataFrame | pd.Series, reading: Reading, role: str) -> Source:
+    """Read a file, or take in a frame of decimal returns, which messages call ``role``."""
+    if isinstance(source, pd.DataFrame | pd.Series):
+        return _from_frame(source, role)
+    if not isinstance(source, str) and not hasattr(source, "__fspath__"):
+        raise InputError(f"{role} must be a path or a data frame, not a {type(source).__name__}.")
+    text, name = read_text(source, encoding=reading.encoding), Path(source).name
+    return (_from_french if is_french(text) else _from_plain)(text, name, reading)
+
+
+def _from_french(text: str, name: str, reading: Reading) -> Source:
+    table, cells = read_french(
+        text, name=name, title=reading.table, annual=reading.annual, decimal=reading.decimal
+    )
+    date, *columns = cells.cells.columns
+    frame = pd.DataFrame({column: cells.numbers(column) for column in columns})
+    # A date_format is meant for the user's own files, which may be read along with this one.
+    frame = on_calendar(without_missing_codes(frame).set_axis(cells.dates(date)), name)
+    if not table.holds_returns:
+        note = f'{name}: the table "{table.title}" holds no returns and is left as written.'
+        return Source(name, frame, None, (note,), table.title)
+    units = reading.units if looks_decimal(frame) else "percent"
+    if units is None:
+        raise InputError(
+            f"{name} is laid out as a French library file, which is in percent, but its numbers "
+            f"are as small as decimals. Pass {option(reading.units_setting, 'decimal')} if they "
+            f"were converted, or {option(reading.units_setting, 'percent')}."
+        )
+    note = f'{name}: French library file, table "{table.title}", in {units}.'
+    kind = "excess" if table.holds_factors else "total"
+    return Source(name, frame / 100 if units == "percent" else frame, kind, (note,), table.title)
+
+
+def _from_plain(text: str, name: str, reading: Reading) -> Source:
+    table = parse_table(text, name=name, decimal=reading.decimal)
+    written, signed, notes = read_plain(table, date_format=reading.date_format)
+    frame = without_missing_codes(written)
+    if coded := written.count().sum() - frame.count().sum():
+        notes.append(f"{name}: took {coded} values such as -99.99 or -999 as missing.")
+    frame = on_calendar(frame, name)
+    bare = frame.drop(columns=signed)
+    if signed and not bare.fillna(0).to_numpy().any():
+        notes.append(f"{name}: read as percent, by its percent signs.")
+        return Source(name, frame, "unstated", tuple(notes))
+    refuse_prices(bare, name, level=5 if reading.units == "percent" else 0.5)
+    units = reading.units or find_units(bare, name, setting=reading.units_setting)
+    reason = "as asked" if reading.units else "judging by the size of the numbers"
+    notes.append(f"{name}: read as {units}, {reason}.")
+    if units == "percent":
+        frame[bare.columns] = bare / 100
+    return Source(name, frame, "unstated", tuple(notes))
+
+
+def _from_frame(data: Any, role: str) -> Source:
+    name = data.attrs.get("source", role)
+    frame = pd.DataFrame(data).rename(columns=str)
+    index = frame.index.to_timestamp() if isinstance(frame.index, pd.PeriodIndex) else frame.index
+    if not isinstance(index, pd.DatetimeIndex) or index.hasnans:
+        raise InputError(f"{name} must have a date in its index for every row. Use set_index.")
+    if frame.columns.has_duplicates or any(dtype.kind not in "fiu" for dtype in frame.dtypes):
+        raise InputError(f"{name} must have columns of numbers, each with its own name.")
+    dates = index.tz_localize(None).normalize().as_unit("ns").rename("date")
+    frame = on_calendar(frame.astype(float).set_axis(dates), name)
+    frame.attrs = {}
+    kind = data.attrs.get("returns", "unstated")
+    if kind is not None:
+        refuse_prices(frame, name)
+    return Source(name, frame, kind, tuple(data.attrs.get("notes", ())), data.attrs.get("table"))

@@ -1,0 +1,192 @@
+import contextlib
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from return_files import by_year, french_text, simulate, write_factors, write_portfolios
+
+from convexsdf import InputError, read_returns
+
+PERCENT, FACTORS = simulate()
+DECIMAL = (PERCENT / 100).round(4)
+LONG = DECIMAL.reset_index().melt("date", var_name="asset", value_name="return")
+
+
+def assert_same(frame, expected):
+    pd.testing.assert_frame_equal(frame, expected, check_freq=False, rtol=0, atol=1e-14)
+
+
+@pytest.fixture
+def portfolios(tmp_path):
+    return write_portfolios(tmp_path / "portfolios.csv", PERCENT)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, **options):
+        (tmp_path / "mine.csv").write_text(text, newline="")
+        return read_returns(tmp_path / "mine.csv", **options)
+
+    return read
+
+
+def test_total_returns_do_not_pass_silently(portfolios):
+    with pytest.warns(UserWarning, match="total returns.*risk_free="):
+        frame = read_returns(portfolios)
+    assert_same(frame, DECIMAL)
+    assert frame.attrs["returns"] == "total"
+
+
+def test_one_argument_gives_excess_returns(portfolios, tmp_path):
+    path = write_factors(tmp_path / "factors.csv", FACTORS)
+    factors = read_returns(path)
+    assert factors.attrs["returns"] == "excess"
+    assert_same(read_returns(path, risk_free=path), factors)
+    for rate in (path, factors, factors["RF"], factors["RF"].to_period().rename("bills")):
+        frame = read_returns(portfolios, risk_free=rate)
+        assert_same(frame, DECIMAL.sub(FACTORS["RF"] / 100, axis=0))
+        assert frame.attrs["returns"] == "excess"
+    with pytest.warns(UserWarning, match="Dropped 2 dates"):
+        assert len(read_returns(portfolios, risk_free=factors[2:])) == 70
+
+
+def test_txt_and_zip_forms_and_missing_codes(tmp_path):
+    gappy = PERCENT.mask(PERCENT > 8)
+    path = write_portfolios(tmp_path / "portfolios.TXT", gappy, txt=True)
+    with zipfile.ZipFile(tmp_path / "portfolios.zip", "w") as archive:
+        archive.write(path, path.name)
+    for name in ("portfolios.TXT", "portfolios.zip"):
+        assert_same(read_returns(tmp_path / name, risk_free=False), gappy / 100)
+
+
+@pytest.mark.parametrize(
+    ("words", "expected", "kind"),
+    [
+        ("equal", (PERCENT + 1) / 100, "total"),
+        ("value weighted", DECIMAL, "total"),
+        ("Annual", by_year(PERCENT) / 100, "total"),
+        ("number of firms", PERCENT * 0 + 50, None),
+        ("prior returns", PERCENT * 2, None),
+    ],
+)
+def test_tables_by_name_and_only_returns_are_scaled(portfolios, words, expected, kind):
+    frame = read_returns(portfolios, table=words, risk_free=False)
+    np.testing.assert_allclose(frame, expected, atol=1e-14)
+    assert frame.attrs["returns"] == kind
+
+
+@pytest.mark.parametrize("words", ["size", "monthly"])
+def test_an_unclear_table_name_lists_the_titles(portfolios, words):
+    with pytest.raises(InputError, match="Average Equal Weighted Returns -- Monthly"):
+        read_returns(portfolios, table=words)
+
+
+def test_damage_to_a_french_file_is_not_skipped(read):
+    text = french_text({"": FACTORS})
+    with pytest.raises(InputError, match="cut short"):
+        read(text[: text.index("199204") + 12])
+    with pytest.raises(InputError, match="neither data nor a header"):
+        read(text.replace("199204", "oops\r\n199204"))
+    with pytest.raises(InputError, match="'1992x4' is not a date"):
+        read(text.replace("199204", "1992x4"))
+
+
+def test_a_french_file_converted_by_hand_is_not_divided_again(read):
+    text = french_text({"": (FACTORS / 100).round(2)})
+    with pytest.raises(InputError, match="--units decimal"):
+        read(text)
+    assert_same(read(text, units="decimal"), (FACTORS / 100).round(2))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        DECIMAL.to_csv(),
+        PERCENT.to_csv(),
+        PERCENT.to_csv(sep=";", decimal=",", date_format="%d.%m.%Y"),
+        PERCENT.to_csv(float_format="%.2f%%", date_format="%b %Y"),
+        DECIMAL.rename_axis(None).to_csv(date_format="%Y%m"),
+        DECIMAL.reset_index().to_csv(),
+        DECIMAL[::-1].to_csv(date_format="%Y-%m-01"),
+        DECIMAL.assign(DATE=DECIMAL.index, currency="USD").to_csv(index=False),
+        DECIMAL.assign(Year=DECIMAL.index.year, Month=DECIMAL.index.month).to_csv(index=False),
+        LONG.to_csv(index=False),
+        LONG.rename(columns={"asset": "Which", "return": "r"}).sort_values("date", kind="stable")
+        .to_csv(),
+        LONG.assign(volume=1000).rename(columns=str.upper).to_csv(index=False),
+    ],
+    ids=range(12),
+)  # fmt: skip
+def test_plain_layouts(read, text):
+    frame = read(text)
+    assert_same(frame, DECIMAL)
+    assert frame.attrs["returns"] == "unstated"
+
+
+def test_quarters_align_whichever_end_stamps_them(read):
+    starts = pd.date_range("2000-01-01", periods=len(DECIMAL), freq="QS")
+    assert read(DECIMAL.set_axis(starts).to_csv()).index[0] == pd.Timestamp("2000-03-31")
+
+
+def test_doubtful_units_need_the_option(read):
+    text = (PERCENT / 10).to_csv()
+    with pytest.raises(InputError, match=r"percent or in decimals.*--units percent"):
+        read(text)
+    assert_same(read(text, units="percent"), PERCENT / 1000)
+
+
+@pytest.mark.parametrize(
+    ("frame", "message"),
+    [
+        ((1 + DECIMAL).cumprod() * 100, "prices"),
+        (1 + DECIMAL, "gross returns"),
+        (DECIMAL.assign(odd=PERCENT["Qnt 2"]), "unlike odd"),
+        (PERCENT.assign(odd=DECIMAL["Qnt 2"]), "unlike odd"),
+        (DECIMAL.mask(PERCENT > 9, -66), "falls to -66"),
+        (pd.concat([DECIMAL, DECIMAL[3:4]]), "duplicate dates: 1990-04-30"),
+        (pd.concat([DECIMAL, DECIMAL[3:4].shift(-1, "D")]), "duplicate months: 1990-04"),
+        (pd.concat([LONG, LONG[:1]]).set_index("date"), "repeats Lo 20 on 1990-01-31"),
+        (DECIMAL.set_index("Qnt 2"), "no column of dates"),
+        (DECIMAL[:1], "at least two"),
+    ],
+)
+def test_what_cannot_be_returns_is_refused(read, frame, message):
+    with pytest.raises(InputError, match=message):
+        read(frame.to_csv())
+
+
+SAMPLES = [DECIMAL[:4].to_csv(), LONG[::40].to_csv(), french_text({"": FACTORS[:4]}),
+           french_text({"": FACTORS[:4]}, txt=True)]  # fmt: skip
+EDITS = st.tuples(
+    st.integers(0, 400), st.integers(0, 30), st.text(',;."%-/ \n\t\0e0199a\xb2', max_size=4)
+)
+
+
+@settings(max_examples=200)
+@given(text=st.sampled_from(SAMPLES), edits=st.lists(EDITS, min_size=1, max_size=4))
+def test_mangled_files_raise_only_input_errors(tmp_path_factory, text, edits):
+    for place, length, insert in edits:
+        place %= len(text) + 1
+        text = text[:place] + insert + text[place + length :]
+    path = tmp_path_factory.getbasetemp() / "mangled.csv"
+    path.write_text(text, "utf-8")
+    with contextlib.suppress(InputError):
+        read_returns(path, risk_free=False)
+
+
+def test_every_real_french_file_matches_its_own_lines(shared):
+    for path in (shared / "data" / "french").iterdir():
+        frame = read_returns(path, risk_free=False)
+        assert frame.attrs["returns"] == ("total" if "Portfolios" in path.name else "excess")
+        if path.suffix == ".zip":
+            path = path.with_name(path.name.replace("_CSV.zip", ".csv"))
+        lines = [line.replace(",", " ").split() for line in path.read_text().splitlines()]
+        first = next(i for i, line in enumerate(lines) if line and line[0].isdigit())
+        written = np.array(lines[first : [*lines, []].index([], first)], dtype=float)
+        values = np.where(written[:, 1:] == -99.99, np.nan, written[:, 1:] / 100)
+        np.testing.assert_array_equal(frame, values)
+        stamps = frame.index.strftime("%Y%m%d" if "daily" in path.name else "%Y%m")
+        np.testing.assert_array_equal(stamps.astype(int), written[:, 0])
