@@ -1,0 +1,121 @@
+"""A result as one self-contained HTML page, alone or in a folder with its CSV tables."""
+
+from __future__ import annotations
+
+import base64
+import io
+import threading
+import warnings
+from collections.abc import Iterable
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import matplotlib
+import pandas as pd
+from matplotlib.figure import Figure
+
+from ..data.text import FilePath
+from ..errors import InputError
+from ..summary import Summary, format_value
+from .content import Chart, Content, describe
+from .drawing import CHART_SIZE, draw
+from .output import csv_text, write_files
+
+_ROWS_SHOWN = 1200
+# Text stays text, so the browser finds glyphs for any alphabet; the salt makes pages repeatable.
+_SVG_SETTINGS: dict[Any, Any] = {"svg.fonttype": "none", "svg.hashsalt": "convexsdf"}
+_SETTINGS_LOCK = threading.Lock()
+
+
+def report(result: Any, path: FilePath, *, data: Any = None) -> Path:
+    """Write one HTML page with the data, assumptions, problem, certificate and results.
+
+    The page has no scripts and loads nothing, so it can be mailed or archived as it is.
+
+    Parameters
+    ----------
+    result : fitted estimator, path or ArbitrageError
+    path : path
+        Ends in ``.html``. An earlier page there is replaced only once the new one is complete.
+    data : ReturnData or Summary, optional
+        What `load_returns` gave, so that the page also says where the data came from and what
+        was done to it.
+
+    Returns
+    -------
+    Path
+    """
+    target = Path(path).expanduser()
+    if target.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"A report is an HTML page: give it a name ending in .html, not {target}.")
+    write_files({target: render(_content(result, data))})
+    return target
+
+
+def save(
+    result: Any, folder: FilePath, *, data: Any = None, inputs: Iterable[FilePath] = ()
+) -> list[Path]:
+    """Write ``report.html`` and a CSV file per table, unless one would replace an input."""
+    content, home = _content(result, data), Path(folder).expanduser()
+    texts = {home / f"{name}.csv": csv_text(table.frame) for name, table in content.tables.items()}
+    texts[home / "report.html"] = render(content)
+    write_files(texts, inputs=inputs)
+    return list(texts)
+
+
+def render(content: Content) -> str:
+    """The page as text."""
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("convexsdf.reporting"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(value=format_value, image=_image, cells=_cells)
+    template = environment.get_template("page.html")
+    return template.render(content=content, rows_shown=_ROWS_SHOWN, version=version("convexsdf"))
+
+
+def with_data(summary: Summary, data: Any) -> Summary:
+    """A result's summary, preceded by that of its data: a `Summary` or anything that has one."""
+    if data is None:
+        return summary
+    first = data.summary() if hasattr(data, "summary") else data
+    if not isinstance(first, Summary):
+        raise InputError(f"data must be what load_returns gives, not a {type(data).__name__}.")
+    sections = {
+        heading: {**first.sections.get(heading, {}), **summary.sections.get(heading, {})}
+        for heading in (*first.sections, *summary.sections)
+    }
+    tables = {**first.tables, **summary.tables}
+    return Summary(summary.title, sections, tables, (*first.notes, *summary.notes))
+
+
+def _content(result: Any, data: Any) -> Content:
+    content = describe(result)
+    return replace(content, summary=with_data(content.summary, data))
+
+
+def _image(chart: Chart) -> str:
+    """A chart as the address of an inline SVG image."""
+    figure = Figure(figsize=CHART_SIZE, layout="constrained")
+    draw(chart, figure.add_subplot())
+    svg = io.BytesIO()
+    with _SETTINGS_LOCK, matplotlib.rc_context(_SVG_SETTINGS), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        figure.savefig(svg, format="svg", metadata={"Date": None})
+    return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
+
+
+def _cells(frame: pd.DataFrame) -> list[list[str]]:
+    """The first rows as text, each led by its label."""
+    shown = frame.head(_ROWS_SHOWN)
+    labels = [str(label).removesuffix(" 00:00:00") for label in shown.index]
+    return [
+        [label, *("" if pd.isna(value) else format_value(value) for value in row)]
+        for label, row in zip(labels, shown.itertuples(index=False), strict=True)
+    ]
