@@ -27,7 +27,7 @@ def portfolios(tmp_path):
 @pytest.fixture
 def read(tmp_path):
     def read(text, **options):
-        (tmp_path / "mine.csv").write_text(text, newline="")
+        (tmp_path / "mine.csv").write_text(text, "utf-8", newline="")
         return read_returns(tmp_path / "mine.csv", **options)
 
     return read
@@ -51,6 +51,17 @@ def test_one_argument_gives_excess_returns(portfolios, tmp_path):
         assert frame.attrs["returns"] == "excess"
     with pytest.warns(UserWarning, match="Dropped 2 dates"):
         assert len(read_returns(portfolios, risk_free=factors[2:])) == 70
+
+
+def test_the_rate_has_its_own_units(read, tmp_path):
+    path = tmp_path / "rate.csv"
+    (FACTORS[["RF"]] / 100).to_csv(path)
+    expected = DECIMAL.sub(FACTORS["RF"] / 100, axis=0)
+    assert_same(read(PERCENT.to_csv(), units="percent", risk_free=path), expected)
+    FACTORS[["RF"]].to_csv(path)
+    with pytest.raises(InputError, match="risk_free_units"):
+        read(DECIMAL.to_csv(), risk_free=path)
+    assert_same(read(DECIMAL.to_csv(), risk_free=path, risk_free_units="percent"), expected)
 
 
 def test_txt_and_zip_forms_and_missing_codes(tmp_path):
@@ -113,7 +124,7 @@ def test_a_french_file_converted_by_hand_is_not_divided_again(read):
         DECIMAL[::-1].to_csv(date_format="%Y-%m-01"),
         DECIMAL.assign(DATE=DECIMAL.index, currency="USD").to_csv(index=False),
         DECIMAL.assign(Year=DECIMAL.index.year, Month=DECIMAL.index.month).to_csv(index=False),
-        LONG.to_csv(index=False),
+        LONG.to_csv(index=False).replace("Lo 20", "Lo\u00a020", 1),
         LONG.rename(columns={"asset": "Which", "return": "r"}).sort_values("date", kind="stable")
         .to_csv(),
         LONG.assign(volume=1000).rename(columns=str.upper).to_csv(index=False),
@@ -148,6 +159,7 @@ def test_doubtful_units_need_the_option(read):
         (DECIMAL.mask(PERCENT > 9, -66), "falls to -66"),
         (pd.concat([DECIMAL, DECIMAL[3:4]]), "duplicate dates: 1990-04-30"),
         (pd.concat([DECIMAL, DECIMAL[3:4].shift(-1, "D")]), "duplicate months: 1990-04"),
+        (DECIMAL.iloc[[*range(20), 3], :2].set_axis(["Stock", "Bond"], axis=1), "duplicate dates"),
         (pd.concat([LONG, LONG[:1]]).set_index("date"), "repeats Lo 20 on 1990-01-31"),
         (DECIMAL.set_index("Qnt 2"), "no column of dates"),
         (DECIMAL[:1], "at least two"),

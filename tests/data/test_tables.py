@@ -31,6 +31,7 @@ def numbers(text, column="a", **options):
         PLAIN.replace("\n", ",,\n"),
         "".join(f",{line}\n" for line in PLAIN.splitlines()),
         "25 portfolios, monthly\nExported,2024-01-05\n\n" + PLAIN,
+        "# " + PLAIN,
         "# one, two, three, four\n" + PLAIN,
         PLAIN.replace("b\n", "b\n,USD,USD\n"),
         PLAIN + "Total,1236.25,1\n\nSource: our own, 2024\n",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import reduce
 from pathlib import Path
 from typing import Any
@@ -124,10 +124,7 @@ def load_returns(
     assets = _read_all(returns, options, "returns")
     if not assets:
         raise InputError("No returns were given. Pass at least one file.")
-    annual = assets[0].frequency == "annual"
-    options = replace(
-        options, table=None, units=factor_units, units_setting="factor_units", annual=annual
-    )
+    options = options.beside(assets[0], units=factor_units, setting="factor_units")
     extras = _read_all(factors, options, "factors")
     rates = _read_all(risk_free, options, "risk_free")
     check_compatible([*assets, *extras, *rates])

@@ -9,7 +9,7 @@ from ..errors import InputError
 from ..inputs import listing
 from .dates import DATE_NAMES, is_date, parse_dates
 from .numbers import is_number
-from .tables import TextTable
+from .tables import TextTable, tidy_name
 
 _ASSET_NAMES = (
     *("asset", "permno", "ticker", "symbol", "portfolio", "factor", "variable", "series"),
@@ -37,7 +37,8 @@ def read_plain(
     text = [column for column in others if column not in numeric]
     asset = table.find(*_ASSET_NAMES) or (text[0] if len(text) == 1 else None)
     notes = list(table.notes)
-    if asset and dates.has_duplicates:
+    # Names must recur too, or one repeated date would turn a column called Stock into names.
+    if asset and dates.has_duplicates and 2 * table.cells[asset].nunique() <= len(dates):
         value = _value_column(table, [column for column in numeric if column != asset])
         frame = _widen(table, dates, asset, value)
         signed = list(frame) if _has_percent_signs(table, value) else []
@@ -99,7 +100,7 @@ def _value_column(table: TextTable, numeric: list[str]) -> str:
 
 
 def _widen(table: TextTable, dates: pd.DatetimeIndex, asset: str, value: str) -> pd.DataFrame:
-    assets = table.cells[asset]
+    assets = table.cells[asset].map(tidy_name)
     if (assets == "").any():
         line = (assets == "").idxmax()
         raise InputError(f"{table.name}, line {line} has no {asset}. Name the asset on every row.")

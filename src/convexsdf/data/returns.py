@@ -21,6 +21,7 @@ def read_returns(
     risk_free: FilePath | pd.DataFrame | pd.Series | Literal[False] | None = None,
     table: str | None = None,
     units: str | None = None,
+    risk_free_units: str | None = None,
     date_format: str | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
@@ -43,10 +44,10 @@ def read_returns(
     table : str, optional
         Words from the title of a French table, such as ``"equal weighted annual"``. The default
         is the first table. Tables that hold no returns are left in their own units.
-    units : {"percent", "decimal"}, optional
+    units, risk_free_units : {"percent", "decimal"}, optional
     date_format : {"dmy", "mdy", "ymd", "excel"} or a `strptime` pattern, optional
     decimal : {".", ","}, optional
-        These three are needed only when the file leaves a doubt; the error then says so.
+        These four are needed only when the file leaves a doubt; the error then says so.
     encoding : str, optional
         UTF-8 by default.
 
@@ -64,7 +65,7 @@ def read_returns(
     reading = Reading(table, units, date_format, decimal, encoding)
     source = read_source(path, reading, "path")
     if risk_free is not None and risk_free is not False and source.kind != "excess":
-        for_rate = replace(reading, table=None, annual=source.frequency == "annual")
+        for_rate = reading.beside(source, units=risk_free_units, setting="risk_free_units")
         rates = read_source(risk_free, for_rate, "risk_free")
         check_compatible([source, rates])
         assets = source.frame.loc[:, source.frame.columns != risk_free_column(source.frame)]

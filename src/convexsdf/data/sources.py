@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +41,11 @@ class Reading:
     def __post_init__(self) -> None:
         if self.units is not None:
             as_choice(self.units, self.units_setting, UNITS)
+
+    def beside(self, returns: Source, *, units: str | None, setting: str) -> Reading:
+        """How to read the factors or rates that go with ``returns``. They have their own units."""
+        annual = returns.frequency == "annual"
+        return replace(self, table=None, units=units, units_setting=setting, annual=annual)
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -118,7 +119,7 @@ def tabulate(header: Row, body: Sequence[Row], name: str) -> pd.DataFrame:
     """Put rows under their header, dropping the columns that have neither a name nor a value."""
     if not body:
         raise InputError(f"{name} has no data below its header on line {header.line}.")
-    names = [" ".join(cell.split()) for cell in header.cells]
+    names = [tidy_name(cell.removeprefix("# ")) for cell in header.cells]
     one_short = all(len(row.cells) == len(names) + 1 for row in body)
     if one_short and not is_number(body[0].cells[0]) and not find_label(names, *DATE_NAMES):
         names.insert(0, "")  # R, and tables aligned by spaces, leave the row labels unnamed.
@@ -133,6 +134,16 @@ def tabulate(header: Row, body: Sequence[Row], name: str) -> pd.DataFrame:
     padded = [row.cells + [""] * (len(names) - len(row.cells)) for row in body]
     cells = pd.DataFrame(padded, [row.line for row in body], labels, dtype=object)
     return cells.loc[:, [bool(n) or any(cells[c]) for n, c in zip(names, labels, strict=True)]]
+
+
+def tidy_name(cell: str) -> str:
+    r"""A name without the differences that no one can see, such as the kind of space.
+
+    >>> tidy_name("Lo\u00a0 20\x00")
+    'Lo 20'
+    """
+    visible = (letter if letter.isprintable() else " " for letter in cell)
+    return unicodedata.normalize("NFC", " ".join("".join(visible).split()))
 
 
 def distinct_names(names: Iterable[str]) -> list[str]:
