@@ -19,10 +19,11 @@ from matplotlib.figure import Figure
 
 from ..data.text import FilePath
 from ..errors import InputError
-from ..summary import Summary, format_value
+from ..summary import format_value
 from .content import Chart, Content, describe
 from .drawing import CHART_SIZE, draw
 from .output import csv_text, write_files
+from .summaries import with_data
 
 _ROWS_SHOWN = 1200
 # Text stays text, so the browser finds glyphs for any alphabet; the salt makes pages repeatable.
@@ -78,21 +79,6 @@ def render(content: Content) -> str:
     environment.filters.update(value=format_value, image=_image, cells=_cells)
     template = environment.get_template("page.html")
     return template.render(content=content, rows_shown=_ROWS_SHOWN, version=version("convexsdf"))
-
-
-def with_data(summary: Summary, data: Any) -> Summary:
-    """A result's summary, preceded by that of its data: a `Summary` or anything that has one."""
-    if data is None:
-        return summary
-    first = data.summary() if hasattr(data, "summary") else data
-    if not isinstance(first, Summary):
-        raise InputError(f"data must be what load_returns gives, not a {type(data).__name__}.")
-    sections = {
-        heading: {**first.sections.get(heading, {}), **summary.sections.get(heading, {})}
-        for heading in (*first.sections, *summary.sections)
-    }
-    tables = {**first.tables, **summary.tables}
-    return Summary(summary.title, sections, tables, (*first.notes, *summary.notes))
 
 
 def _content(result: Any, data: Any) -> Content:

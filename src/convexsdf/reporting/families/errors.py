@@ -2,34 +2,26 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
 
 from ...errors import ArbitrageError
-from ...summary import Summary
 from ..content import Chart, Content, Listing, describe
 from ..drawing import ORANGE, largest_bars, legend, time_series
+from ..summaries import arbitrage_summary
 
 
 @describe.register
 def _(error: ArbitrageError) -> Content:
-    title = "No SDF exists"
-    threshold: dict[str, Any] = {
-        "Smallest feasible tau": "none" if error.tau_min is None else error.tau_min
-    }
+    summary = replace(arbitrage_summary(error), tables={})
     if error.portfolio is None or error.payoff is None:
-        return Content(Summary(title, {"Arbitrage": threshold}), lead=str(error))
+        return Content(summary, lead=str(error))
     portfolio, payoff = pd.Series(error.portfolio), pd.Series(error.payoff)
-    facts = threshold | {
-        "Highest admissible price": error.cost,
-        "Lowest payoff": payoff.min(),
-        "Mean payoff": payoff.mean(),
-    }
     return Content(
-        Summary(title, {"Arbitrage": facts}),
+        summary,
         lead=str(error),
         formula="payoff(t) > cost  on every date t\nE[M payoff] <= cost  for every admissible M",
         symbols={
