@@ -1,0 +1,99 @@
+"""Minimize a dense quadratic plus a penalty whose Euclidean prox is known.
+
+The minimizer is a zero of ``R(t) = t - prox(t - step * gradient)``. Newton's method on R reads the
+active face from the prox and solves one linear system per face. The forward-backward envelope, a
+smooth function with the same minimizer, safeguards it (Stella, Themelis and Patrinos, 2017).
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.linalg import lapack
+
+from ..arrays import Array
+
+
+@dataclass(frozen=True)
+class Proximable:
+    """A penalty's ``value(t)``, ``prox(z, step)`` and ``jacobian(z, step, directions)``."""
+
+    value: Callable[[Array], Any]
+    prox: Callable[[Array, float], Array]
+    jacobian: Callable[[Array, float, Array], Array]
+
+
+class _Trial(NamedTuple):
+    point: Array
+    forward: Array
+    backward: Array
+    residual: float
+    envelope: float
+
+
+class MetricProx:
+    """Solves many such problems for one Hessian, keeping the last face's factorization."""
+
+    def __init__(self, hessian: Array) -> None:
+        self.hessian = hessian
+        vector = hessian.diagonal() + np.cos(np.arange(len(hessian))) * hessian.diagonal().mean()
+        for _ in range(8):
+            vector = hessian @ (vector / np.linalg.norm(vector))
+        self.step = 0.8 / max(float(np.linalg.norm(vector)), hessian.diagonal().max())
+        self._contraction = np.eye(len(hessian)) - self.step * hessian
+        self._factor: tuple[Array, Array] | None = None
+
+    def solve(
+        self, penalty: Proximable, centre: Array, gradient: Array, reduction: float
+    ) -> Array | None:
+        """Minimize ``gradient'(t - centre) + (t - centre)'H(t - centre)/2 + penalty(t)``.
+
+        Stops when the residual has fallen by ``reduction``; returns None if it does not.
+        """
+        step = self.step
+
+        def trial(point: Array) -> _Trial:
+            move = point - centre
+            slope = gradient + self.hessian @ move
+            forward = point - step * slope
+            backward = penalty.prox(forward, step)
+            miss = point - backward
+            squared = miss @ miss
+            envelope = (gradient + slope) @ move / 2 - slope @ miss + squared / (2 * step)
+            return _Trial(
+                point, forward, backward, squared**0.5, envelope + penalty.value(backward)
+            )
+
+        current = trial(centre)
+        target = reduction * current.residual
+        for _ in range(60):
+            if current.residual <= max(target, 2e-15 * (current.forward @ current.forward) ** 0.5):
+                return current.backward
+            if self._factor is not None:
+                chord = trial(current.point + self._direction(current))
+                if chord.residual <= 0.1 * current.residual and _no_worse(chord, current):
+                    current = chord
+                    continue
+            matrix = -penalty.jacobian(current.forward, step, self._contraction)
+            matrix.flat[:: len(matrix) + 1] += 1 + 1e-15
+            self._factor = lapack.dgetrf(matrix.T, overwrite_a=True)[:2]
+            current = _search(trial, current, self._direction(current))
+        return None
+
+    def _direction(self, current: _Trial) -> Array:
+        assert self._factor is not None
+        return lapack.dgetrs(*self._factor, current.backward - current.point, trans=1)[0]
+
+
+def _no_worse(new: _Trial, old: _Trial) -> bool:
+    return new.envelope <= old.envelope + 1e-14 * abs(old.envelope)
+
+
+def _search(trial: Callable[[Array], _Trial], current: _Trial, direction: Array) -> _Trial:
+    """The longest halved step that lowers the envelope; the plain prox step always does."""
+    for halvings in range(30):
+        candidate = trial(current.point + 0.5**halvings * direction)
+        if _no_worse(candidate, current):
+            return trial(candidate.backward) if halvings else candidate
+    return trial(current.backward)

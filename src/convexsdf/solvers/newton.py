@@ -1,0 +1,224 @@
+"""Proximal Newton on the dual of ``minimize g(x) + h(A x + b)`` for a separable, curved g.
+
+The dual is to minimize ``Q(t) = g*(-A't) - b't + h*(t)``, and ``x`` is the gradient of ``g*`` at
+``-A't``. It has one variable per row of A, however long x is. Iterations begin with a multiple of
+the identity for a Hessian, which is nearly right for whitened data; Anderson acceleration corrects
+it, and the true Hessian is formed only when progress is too slow to do without.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import lapack
+
+from ..arrays import Array
+from .conic import solve_conic
+from .metric_prox import MetricProx, Proximable
+from .program import ConeProgram
+
+#: ``s -> (g*(s), its gradient, the diagonal of its Hessian)``; the value may be infinite.
+Link = Callable[[Array], tuple[float, Array, Array]]
+
+_ITERATIONS = 200
+_MEMORY = 5
+
+
+@dataclass(frozen=True)
+class DualPenalty:
+    """The function ``h*``: by closed forms if it has them, and always as a cone program."""
+
+    closed: Proximable | None
+    program: Callable[[], ConeProgram]
+
+
+class Iterate(NamedTuple):
+    """A dual point with what it implies; ``value`` is Q, of which ``penalty`` is ``h*``."""
+
+    theta: Array
+    slopes: Array
+    x: Array
+    curvature: Array
+    penalty: float
+    value: float
+    diverged: bool = False
+
+
+class Newton:
+    """Minimizes Q for one matrix A and any number of penalties, keeping its Hessian."""
+
+    def __init__(self, matrix: Array, link: Link, *, keep_hessian: bool = False) -> None:
+        self.matrix, self.link = matrix, link
+        self._keep_hessian = keep_hessian
+        squares = np.einsum("ij,ij->j", matrix, matrix) / len(matrix)
+        self._row_norm = float(squares.sum()) ** 0.5
+        self._unit = float(squares @ link(np.zeros(len(squares)))[2]) or self._row_norm**2
+        self._metric: MetricProx | None = None
+        self._damping = 1e-11
+
+    def solve(
+        self,
+        offset: Array,
+        penalty: DualPenalty,
+        starts: list[Array],
+        tol: float,
+        diverges: Callable[[Iterate], bool],
+    ) -> Iterate:
+        """Iterate from the best start, or from zero if none is usable, and return the last point.
+
+        ``diverges`` is asked, whenever progress is slow, if a point proves Q unbounded.
+        """
+        with np.errstate(all="ignore"):
+            current = self._begin(offset, penalty, starts)
+            history = _Anderson()
+            refresh = penalty.closed is None or (self._keep_hessian and self._metric is None)
+            previous = np.inf
+            for _ in range(_ITERATIONS):
+                if refresh:
+                    if diverges(current):
+                        return current._replace(diverged=True)
+                    self._refresh(current)
+                    history, previous = _Anderson(), np.inf
+                gradient = -(self.matrix @ current.x + offset)
+                target, cost, miss = self._model_step(current, gradient, penalty)
+                step = target - current.theta
+                decrease = gradient @ step + cost - current.penalty
+                goal = self._goal(current, tol)
+                # A conic subproblem resolves the value to about 1e-12, and the point less well.
+                done = miss <= goal or (
+                    penalty.closed is None and -decrease <= 1e-4 * tol * abs(current.value)
+                )
+                mixed = None if done or penalty.closed is None else history.mix(target, step)
+                if mixed is not None and penalty.closed is not None:
+                    trial = self._at(mixed, offset, penalty.closed.value(mixed))
+                    if trial.value <= current.value + _rounding(current, offset):
+                        current, length = trial, 1.0
+                    else:
+                        mixed, history = None, _Anderson()
+                if mixed is None:
+                    current, length = self._search(current, target, cost, decrease, offset, done)
+                if done or (length == 0 and refresh and self._damping >= 1):
+                    break
+                refresh = penalty.closed is None or self._slow(length, miss, previous, goal)
+                previous = miss
+        return current
+
+    def _begin(self, offset: Array, penalty: DualPenalty, starts: list[Array]) -> Iterate:
+        def cost(theta: Array) -> float:
+            if penalty.closed is not None:
+                return float(penalty.closed.value(theta))
+            answer = solve_conic(penalty.program().fixed(theta), lambda a: a.within(np.inf))
+            return answer.value if answer.within(np.inf) else np.inf
+
+        usable = [p for t in starts if np.isfinite((p := self._at(t, offset, cost(t))).value)]
+        if usable:
+            return min(usable, key=lambda point: point.value)
+        zero = np.zeros(len(offset))
+        return self._at(zero, offset, cost(zero))
+
+    def _at(self, theta: Array, offset: Array, cost: float) -> Iterate:
+        slopes = -(theta @ self.matrix)
+        value, x, curvature = self.link(slopes)
+        return Iterate(theta, slopes, x, curvature, cost, value - offset @ theta + cost)
+
+    def _refresh(self, current: Iterate) -> None:
+        active = current.curvature > 0
+        matrix = self.matrix if active.all() else self.matrix[:, active]
+        weighted = matrix * np.sqrt(current.curvature[active])
+        hessian = weighted @ weighted.T
+        hessian.flat[:: len(hessian) + 1] += self._damping * self._unit
+        self._metric = MetricProx(hessian)
+
+    def _model_step(
+        self, current: Iterate, gradient: Array, penalty: DualPenalty
+    ) -> tuple[Array, float, float]:
+        """The minimizer of the quadratic model, ``h*`` there, and the primal residual's norm."""
+        theta, closed, metric = current.theta, penalty.closed, self._metric
+        if metric is None:
+            assert closed is not None
+            target = closed.prox(theta - gradient / self._unit, 1 / self._unit)
+            return target, closed.value(target), self._unit * _norm(target - theta)
+        solved = None if closed is None else metric.solve(closed, theta, gradient, 1e-3)
+        if solved is not None and closed is not None:
+            target, cost = solved, closed.value(solved)
+        else:
+            program, size = penalty.program(), abs(current.value)
+            model = program.plus(gradient - metric.hessian @ theta, metric.hessian)
+            v = solve_conic(model, lambda a: a.within(1e-10 * max(size, abs(a.value)))).point
+            target, cost = v[: len(theta)], program.objective(v)
+        return target, cost, _norm(metric.hessian @ (target - theta))
+
+    def _search(
+        self,
+        current: Iterate,
+        target: Array,
+        cost: float,
+        decrease: float,
+        offset: Array,
+        last: bool,
+    ) -> tuple[Iterate, float]:
+        """Armijo's rule. Between two points, convexity bounds ``h*`` by their chord."""
+        allowance = max(_rounding(current, offset), 1e-10 * abs(current.value) * last)
+        length = 1.0
+        for _ in range(1 if last else 40):
+            theta = target if length == 1 else current.theta + length * (target - current.theta)
+            chord = cost if length == 1 else current.penalty + length * (cost - current.penalty)
+            trial = self._at(theta, offset, chord)
+            if trial.value <= current.value + 1e-4 * length * min(decrease, 0.0) + allowance:
+                break
+            length *= 0.5 if length > 0.1 else 0.2
+        else:
+            trial, length = current, 0.0
+        if self._metric is not None and not last:
+            factor = 0.1 if length == 1 else 100.0 if length < 0.01 else 1.0
+            self._damping = float(np.clip(self._damping * factor, 1e-14, 1.0))
+        return trial, length
+
+    def _goal(self, current: Iterate, tol: float) -> float:
+        """The residual at which both feasibility and the gap are well inside their limits."""
+        scale = self._row_norm * _norm(current.x)
+        for_gap = 1e-2 * tol * abs(current.value) / (_norm(current.theta) or 1.0)
+        return max(min(1e-10 * scale, for_gap), 1e-14 * scale)
+
+    def _slow(self, length: float, miss: float, previous: float, goal: float) -> bool:
+        """Whether a new Hessian would cost less than the iterations that it saves."""
+        if length < 1 or miss >= previous:
+            return True
+        remaining = np.log(goal / miss) / np.log(miss / previous) if previous < np.inf else 0.0
+        worth = 4 + len(self.matrix) / 30
+        return bool(remaining > (3 * worth if self._metric is None else worth))
+
+
+class _Anderson:
+    """Extrapolates a fixed-point iteration from its last few steps."""
+
+    def __init__(self) -> None:
+        self._targets: list[Array] = []
+        self._steps: list[Array] = []
+
+    def mix(self, target: Array, step: Array) -> Array | None:
+        targets, steps = self._targets, self._steps
+        self._targets, self._steps = (
+            [*targets[1 - _MEMORY :], target],
+            [*steps[1 - _MEMORY :], step],
+        )
+        if not steps:
+            return None
+        changes = step - np.array(steps)
+        gram = changes @ changes.T
+        gram.flat[:: len(gram) + 1] *= 1 + 1e-10
+        _, weights, failed = lapack.dposv(gram, changes @ step)
+        return None if failed else target - weights @ (target - np.array(targets))
+
+
+def _norm(vector: Array) -> float:
+    return float(vector @ vector) ** 0.5
+
+
+def _rounding(current: Iterate, offset: Array) -> float:
+    """How far rounding alone can move Q."""
+    parts = abs(current.value) + abs(current.penalty) + np.abs(offset) @ np.abs(current.theta)
+    return float(1e-14 * (parts + np.abs(current.slopes) @ np.abs(current.x)))
