@@ -30,7 +30,7 @@ class Table:
         return pd.Index([f"{prefix}{j}" for j in range(self.values.shape[1])], dtype=object)
 
     def with_rows_of(self, other: Table) -> Table:
-        """This table with its rows in the order of ``other``: by label if both have labels."""
+        """The rows that go with those of ``other``: by label if both have labels."""
         if self.index is not None and other.index is not None:
             if self.index.equals(other.index):
                 return self
@@ -44,7 +44,7 @@ class Table:
         return self
 
     def with_columns(self, columns: pd.Index | None, count: int) -> Table:
-        """This table with the columns seen in a fit, in that order."""
+        """The columns seen in a fit, in that order: by label if both have labels."""
         if self.columns is not None and columns is not None:
             if self.columns.equals(columns):
                 return self
@@ -116,6 +116,32 @@ def as_number(
     raise InputError(f"{name} must be a finite number{' and'.join(bounds)}, not {value!r}.")
 
 
+def as_symmetric(data: Any, name: str, size: int | None = None) -> Array:
+    """Check that ``data`` is a symmetric matrix, of order ``size`` if that is given."""
+    matrix = as_array(data, name, ndim=2)
+    order = len(matrix) if size is None else size
+    if matrix.shape != (order, order):
+        raise InputError(f"{name} must have shape {(order, order)}, not {matrix.shape}.")
+    if np.abs(matrix - matrix.T).max(initial=0.0) > 1e-8 * np.abs(matrix).max(initial=0.0):
+        raise InputError(f"{name} is not symmetric. Pass (Q + Q.T) / 2 if that is what you mean.")
+    return (matrix + matrix.T) / 2
+
+
+def as_metric(metric: Any, size: int) -> Any:
+    """A positive number or a positive definite matrix; None is one and a vector is a diagonal."""
+    if np.ndim(metric) == 0:
+        return 1.0 if metric is None else as_number(metric, "metric", low=0, strict=True)
+    matrix = as_symmetric(np.diag(metric) if np.ndim(metric) == 1 else metric, "metric", size)
+    try:
+        np.linalg.cholesky(matrix)
+    except np.linalg.LinAlgError:
+        raise InputError(
+            "metric is not positive definite, so the nearest point need not be unique. "
+            "Add a small multiple of the identity."
+        ) from None
+    return matrix
+
+
 def as_choice(value: Any, name: str, choices: Collection[str]) -> str:
     """Check that an option is one of ``choices``."""
     if isinstance(value, str) and value in choices:
@@ -160,7 +186,7 @@ def _from_polars(data: Any) -> tuple[pd.DataFrame, bool]:
 
 
 def _positions(have: pd.Index, want: pd.Index, kind: str, name: str, other: str) -> Array:
-    """Where each wanted label stands, provided that both sides hold the same labels once."""
+    """Where each wanted label stands, provided that all are there and none is repeated."""
     for labels, owner in ((have, name), (want, other)):
         if labels.has_duplicates:
             raise InputError(
@@ -168,12 +194,9 @@ def _positions(have: pd.Index, want: pd.Index, kind: str, name: str, other: str)
                 f"it cannot be aligned by label. Keep each of those {kind} once."
             )
     order = have.get_indexer(want)
-    missing, extra = want[order < 0], have[~have.isin(want)]
-    if len(missing) or len(extra):
-        faults = [f"lacks {listing(missing)}"] if len(missing) else []
-        faults += [f"has {listing(extra)} in addition"] if len(extra) else []
+    if (order < 0).any():
         raise InputError(
-            f"The {kind} of {name} do not match those of {other}: it {' and '.join(faults)}. "
-            f"Select the same {kind} in both."
+            f"{name} lacks {(order < 0).sum()} {kind} of {other}: {listing(want[order < 0])}. "
+            f"Select the {kind} that both have."
         )
     return order

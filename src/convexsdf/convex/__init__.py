@@ -1,0 +1,1 @@
+"""Convex functions and sets, their calculus, and automatic conjugation."""
