@@ -1,0 +1,1 @@
+"""Ready-made penalties, sets and dispersions, each with its closed forms."""
