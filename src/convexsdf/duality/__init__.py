@@ -1,0 +1,1 @@
+"""Problems as sums of terms: their duals, routes, certificates and diagnoses."""

@@ -1,0 +1,130 @@
+"""Grading primal-dual pairs. Every route's answer passes through here."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+
+import numpy as np
+
+from ..arrays import Array
+from .results import Certificate, Solution
+from .sides import Side, dual_repairs, dual_side, imbalance, primal_repairs, primal_side
+from .terms import Term
+
+#: The default relative gap, and the largest relative infeasibility, of an optimal pair.
+GAP = 1e-7
+INFEASIBILITY = 1e-8
+
+
+def certify(
+    terms: Sequence[Term],
+    x: Array,
+    multipliers: Sequence[Array],
+    *,
+    tol: float,
+    route: str,
+    as_given: bool = False,
+) -> list[Solution]:
+    """Repair and grade a pair at each point of a path.
+
+    The solutions hold the repaired pairs, and the certificates describe those. With ``as_given``
+    the infeasibilities are those of the pairs before repair.
+    """
+    x, *ys = (np.where(np.isfinite(part), part, 0.0) for part in (x, *multipliers))
+    with np.errstate(all="ignore"):
+        floor = cache(lambda: 1e-4 * _objective_size(terms, ys))
+
+        def gaps(primal: Side, dual: Side) -> Array:
+            width = np.abs(primal.cost + dual.cost) + primal.doubt + dual.doubt
+            size = np.maximum(np.abs(primal.cost), np.abs(dual.cost))
+            if not (width <= tol * size).all():
+                size = np.where(width <= tol * size, size, np.maximum(size, floor()))
+            return np.where(np.isfinite(width), width / np.maximum(size, 1e-300), np.inf)
+
+        given = primal_side(terms, x, ys)
+        primal = _best(given, primal_repairs(terms, given, ys), lambda side: side.exact)
+        settled = dual_side(terms, primal.points[0], ys)
+        dual = _best(
+            settled,
+            dual_repairs(terms, settled, primal.points[0]),
+            lambda side: side.exact & (gaps(primal, side) <= tol),
+        )
+        gap, misses = gaps(primal, dual), (primal.violation, dual.violation)
+        if as_given:
+            misses = given.violation, np.maximum(settled.violation, imbalance(terms, ys)[1])
+    optimal = (gap <= tol) & (np.maximum(*misses) <= INFEASIBILITY)
+    bracket = primal.exact & dual.exact
+    numbers = np.column_stack([primal.cost, 0.0 - dual.cost, gap, *misses]).tolist()
+    names = [term.name for term in terms]
+    return [
+        Solution(
+            primal.points[0][row],
+            {name: y[row] for name, y in zip(names, dual.points, strict=True)},
+            Certificate(
+                "optimal" if optimal[row] else "inaccurate",
+                *numbers[row],
+                "bracket" if bracket[row] else "residuals",  # type: ignore[call-arg]
+                route,
+            ),
+        )
+        for row in range(len(x))
+    ]
+
+
+def best_dual(terms: Sequence[Term], x: Array, multipliers: Sequence[Array]) -> Side:
+    """The multipliers, repaired until they are feasible if that is possible."""
+    with np.errstate(all="ignore"):
+        settled = dual_side(terms, x, multipliers)
+        return _best(settled, dual_repairs(terms, settled, x), lambda side: side.exact)
+
+
+def _best(best: Side, others: Iterator[Side], enough: Callable[[Side], Array]) -> Side:
+    """Row by row, the most feasible candidate, and among equally feasible ones the cheapest.
+
+    An exactly feasible candidate always wins, even with a worse value: small residuals can hide a
+    wrong answer, and a true bound cannot.
+    """
+    while not enough(best).all() and (other := next(others, None)) is not None:
+        (rank, score), (other_rank, other_score) = _rank(best), _rank(other)
+        better = (other_rank < rank) | ((other_rank == rank) & (other_score < score))
+        if better.all():
+            best = other
+        elif better.any():
+            best = _mixed(best, other, better)
+    return best
+
+
+def _rank(side: Side) -> tuple[Array, Array]:
+    close = side.violation <= INFEASIBILITY
+    rank = np.select([~np.isfinite(side.cost), side.exact, close], [3, 0, 1], 2)
+    return rank, np.where(close, side.cost + side.doubt, side.violation)
+
+
+def _mixed(old: Side, new: Side, rows: Array) -> Side:
+    def pick(before: Array, after: Array) -> Array:
+        return np.where(rows, after.T, before.T).T
+
+    return Side(
+        list(map(pick, old.points, new.points)),
+        list(map(pick, old.costs, new.costs)),
+        list(map(pick, old.misses, new.misses)),
+        pick(old.violation, new.violation),
+        pick(old.doubt, new.doubt),
+    )
+
+
+def _objective_size(terms: Sequence[Term], multipliers: Sequence[Array]) -> Array:
+    """The scale of the objective, for a gap near a value of zero: its terms at zero, or at one."""
+    count, size = len(multipliers[0]), terms[0].matrix.shape[1]
+    total = np.zeros(count)
+    for probe in (np.zeros((count, size)), np.ones((count, size))):
+        values = [
+            np.abs(term.settle(term.image(probe), y)[1])
+            for term, y in zip(terms, multipliers, strict=True)
+            if not term.function.traits.indicator
+        ]
+        total = np.where(total > 0, total, np.nan_to_num(values, posinf=0.0).sum(axis=0))
+        if total.all():
+            break
+    return np.where(total > 0, total, 1.0)

@@ -1,0 +1,1 @@
+"""Routes: ways to find a primal-dual pair. They match the traits of terms and grade nothing."""

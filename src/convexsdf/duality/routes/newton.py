@@ -1,0 +1,200 @@
+"""The Newton route: one separable, curved term in x, and a few rows of anything else."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache, cached_property
+
+import numpy as np
+import scipy.sparse as sp
+from scipy.linalg import lapack
+
+from ...arrays import Array
+from ...convex.evaluator import Evaluator
+from ...convex.separable import SeparableSum
+from ...solvers.metric_prox import Proximable
+from ...solvers.newton import DualPenalty, Iterate, Newton
+from ...solvers.program import ConeProgram, couple
+from ..terms import Term, blame, multipliers_of
+from .proposal import Proposal
+
+
+def propose(terms: Sequence[Term], tol: float) -> Proposal | None:
+    """Run proximal Newton on the dual, carrying each solution to the next point of the path."""
+    curved = [t for t in terms if t.matrix.identity and t.function.conjugate.traits.link]
+    if not curved:
+        return None
+    rest = [term for term in terms if term is not curved[0]]
+    if not 0 < sum(len(term.offset) for term in rest) <= 200 + 4 * len(curved[0].offset):
+        return None
+    equalities = [term for term in rest if term.function.traits.point is not None]
+    others = [term for term in rest if term.function.traits.point is None]
+    if any(np.ptp(term.weight) or np.ptp(term.radius) for term in (curved[0], *equalities)):
+        points = [
+            propose([t.select([row]) for t in terms], tol) for row in range(len(terms[0].weight))
+        ]
+        return _joined([point for point in points if point is not None])
+    x, found, rays = _Dual(curved[0], equalities, others).solve_path(tol)
+    return Proposal(x, [found[term.name] for term in terms], rays)
+
+
+class _Dual:
+    """The dual in coordinates that suit Newton.
+
+    The equalities become orthonormal rows and are projected out of the other rows. For an SDF this
+    centres the payoffs and whitens the factors, so that the first Hessian is the identity.
+    """
+
+    def __init__(self, curved: Term, equalities: list[Term], others: list[Term]) -> None:
+        self.curved, self.equalities, self.others = curved, equalities, others
+        rows, offset = _stacked(equalities, curved)
+        levels = [
+            t.function.traits.point * t.radius[0] * np.ones(len(t.offset)) for t in equalities
+        ]
+        self.basis, self.to_basis = _orthonormal(rows)
+        target = self.to_basis @ (np.concatenate([[], *levels]) - offset)
+        rows, offset = _stacked(others, curved)
+        self.loadings = rows @ self.basis.T
+        self.free = len(self.basis)
+        matrix = np.empty((self.free + len(rows), rows.shape[1]))
+        projected = np.subtract(rows, self.loadings @ self.basis, out=matrix[self.free :])
+        self.unit = float(np.linalg.norm(projected)) / max(len(rows), 1) ** 0.5 or 1.0
+        matrix[: self.free] = self.unit * self.basis
+        self.offset = np.concatenate([-self.unit * target, offset + self.loadings @ target])
+        weight, radius = curved.weight[0], curved.radius[0]
+        link = curved.function.conjugate.traits.scaled(weight, weight / radius).link
+        assert link is not None
+        self.newton = Newton(matrix, link, keep_hessian=len(curved.weight) > 4)
+
+    def solve_path(self, tol: float) -> tuple[Array, dict[str, Array], list[int]]:
+        count = len(self.curved.weight)
+        positions = np.sum([t.radius + t.weight for t in (self.curved, *self.others)], axis=0)
+        iterates: list[Iterate] = []
+        solved: list[int] = []
+        rays: list[int] = []
+        for row in range(count):
+            penalty, recent = self._penalty(row), solved[-4:]
+            starts = [iterates[recent[-1]].theta] if recent else []
+            if len(recent) > 1 and penalty.closed is not None:
+                weights = _lagrange(positions[recent], positions[row])
+                starts.append(weights @ np.array([iterates[known].theta for known in recent]))
+            iterate = self.newton.solve(self.offset, penalty, starts, tol, self._diverges)
+            ray = self._ray(iterate) if iterate.diverged else None
+            iterates.append(ray or iterate)
+            (rays if ray else solved).append(row)
+        theta = np.array([iterate.theta for iterate in iterates])
+        own, other = theta[:, : self.free], theta[:, self.free :]
+        stacked = np.hstack([(self.unit * own - other @ self.loadings) @ self.to_basis, other])
+        rest = [*self.equalities, *self.others]
+        found = {t.name: y for t, y in zip(rest, multipliers_of(rest, stacked), strict=True)}
+        found[self.curved.name] = np.array([iterate.slopes for iterate in iterates])
+        return np.array([iterate.x for iterate in iterates]) - self.curved.offset, found, rays
+
+    def _penalty(self, row: int) -> DualPenalty:
+        """The conjugates of the other terms, as one function of all the dual variables."""
+        if not self.others:
+            return DualPenalty(_FREE, self._no_program)
+        free, first = self.free, self.others[0]
+        weight, radius = first.weight[row], first.weight[row] / first.radius[row]
+        conjugate = first.function.conjugate
+        if len(self.others) > 1:
+            parts = [
+                t.function.conjugate.function.scaled(t.weight[row], t.weight[row] / t.radius[row])
+                for t in self.others
+            ]
+            total = SeparableSum(parts, sizes=[len(term.offset) for term in self.others])
+            conjugate, weight, radius = Evaluator(total, len(self.offset) - free), 1.0, 1.0
+
+        @cache
+        def program() -> ConeProgram:
+            with blame(", ".join(term.name for term in self.others)):
+                scaled = conjugate.program.scaled(weight, radius)
+            picks = sp.eye_array(scaled.size, len(self.offset), k=free)
+            return couple(len(self.offset), [(scaled, picks, np.zeros(scaled.size))])
+
+        traits = conjugate.traits.scaled(weight, radius)
+        value, prox, jacobian = traits.value, traits.prox, traits.jacobian
+        if value is None or prox is None or jacobian is None:
+            return DualPenalty(None, program)
+        closed = Proximable(
+            lambda t: value(t[free:]),
+            lambda z, step: np.concatenate([z[:free], prox(z[free:], step)]),
+            lambda z, step, d: np.vstack([d[:free], jacobian(z[free:], step, d[free:])]),
+        )
+        return DualPenalty(closed, program)
+
+    def _no_program(self) -> ConeProgram:
+        return ConeProgram.zero(len(self.offset))
+
+    def _diverges(self, iterate: Iterate) -> bool:
+        return self._ray(iterate) is not None
+
+    def _ray(self, iterate: Iterate) -> Iterate | None:
+        """The iterate, shifted along a positive payoff into an arbitrage, if it is one."""
+        if self._numeraire is None or not self._restricts_sign:
+            return None
+        position, payoff = self._numeraire
+        amount = (iterate.slopes / payoff).max()
+        theta = iterate.theta.copy()
+        theta[: self.free] += amount * position / self.unit
+        profit = self.offset @ theta - iterate.penalty
+        if not profit > 1e-9 * np.abs(self.offset) @ np.abs(theta):
+            return None
+        return iterate._replace(theta=theta, slopes=iterate.slopes - amount * payoff)
+
+    @cached_property
+    def _numeraire(self) -> tuple[Array, Array] | None:
+        position = self.basis.sum(axis=1)
+        payoff = position @ self.basis
+        return (position, payoff) if payoff.min() > 1e-6 else None
+
+    @cached_property
+    def _restricts_sign(self) -> bool:
+        """Whether x must be non-negative and every other term is a constraint."""
+        box = self.curved.function.function.domain().traits().piecewise
+        orthant = box is not None and bool(np.all(box.lower == 0))
+        return orthant and all(term.function.traits.indicator for term in self.others)
+
+
+_FREE = Proximable(lambda t: 0.0, lambda z, step: z, lambda z, step, directions: directions)
+
+
+def _stacked(terms: list[Term], curved: Term) -> tuple[Array, Array]:
+    """The rows and offsets of some terms, as functions of the curved term's argument."""
+    blocks = [term.matrix.dense for term in terms] or [np.empty((0, len(curved.offset)))]
+    rows = blocks[0] if len(blocks) == 1 else np.vstack(blocks)
+    return rows, np.concatenate([[], *(term.offset for term in terms)]) - rows @ curved.offset
+
+
+def _orthonormal(rows: Array) -> tuple[Array, Array]:
+    """An orthonormal basis of the rows' span, and the matrix that takes the rows to it."""
+    gram = rows @ rows.T
+    norms = np.sqrt(gram.diagonal())
+    if not norms.any():
+        return rows[:0], np.empty((0, len(rows)))
+    norms[norms == 0] = 1.0
+    factor, pivots, rank, _ = lapack.dpstrf(gram / np.outer(norms, norms), tol=1e-13, lower=True)
+    kept = pivots[:rank] - 1
+    transform = np.zeros((rank, len(rows)))
+    transform[:, kept] = lapack.dtrtri(np.tril(factor[:rank, :rank]), lower=True)[0] / norms[kept]
+    return transform @ rows, transform
+
+
+def _lagrange(known: Array, new: float) -> Array:
+    """The weights that extrapolate a polynomial through the known positions to a new one."""
+    with np.errstate(all="ignore"):
+        ratios = (new - known) / (known[:, None] - known)
+    np.fill_diagonal(ratios, 1.0)
+    return np.nan_to_num(ratios.prod(axis=1), posinf=0.0, neginf=0.0)
+
+
+def _joined(points: list[Proposal]) -> Proposal:
+    columns = zip(*(point.multipliers for point in points), strict=True)
+    rays = [row for row, point in enumerate(points) if point.rays]
+    return replace(
+        points[0],
+        x=np.vstack([p.x for p in points]),
+        multipliers=list(map(np.vstack, columns)),
+        rays=rays,
+    )
