@@ -6,3 +6,14 @@ from .data.align import load_returns as load_returns
 from .data.returns import read_returns as read_returns
 from .reporting.page import report as report
 from .reporting.plots import plot as plot
+from .catalog import dispersions as dispersions
+from .catalog import penalties as penalties
+from .catalog import sets as sets
+from .convex.function import Function as Function
+from .convex.separable import SeparableSum as SeparableSum
+from .convex.set import Set as Set
+from .duality.problem import FenchelProblem as FenchelProblem
+from .duality.results import Certificate as Certificate
+from .duality.results import Solution as Solution
+from .smart.estimator import SmartSDF as SmartSDF
+from .smart.path import SDFPath as SDFPath

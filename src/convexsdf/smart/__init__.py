@@ -1,0 +1,1 @@
+"""Minimum-dispersion stochastic discount factors under bounded pricing errors."""

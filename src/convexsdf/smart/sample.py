@@ -1,0 +1,80 @@
+"""Excess returns and factors, validated, aligned and remembered with their labels."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Array
+from ..errors import InputError
+from ..inputs import Table, as_table
+
+
+@dataclass(frozen=True)
+class Sample:
+    """T dates of N excess returns and K factors; K may be zero."""
+
+    returns: Table
+    factors: Table
+
+    @classmethod
+    def of(cls, returns: Any, factors: Any) -> Sample:
+        table = as_table(returns, "returns")
+        if factors is None:
+            return cls(table, Table("factors", np.empty((len(table.values), 0)), None, None))
+        return cls(table, as_table(factors, "factors").with_rows_of(table))
+
+    def require_enough(self) -> Sample:
+        (dates, assets), count = self.returns.values.shape, self.factors.values.shape[1]
+        if assets == 0 or dates < count + 2:
+            raise InputError(
+                f"returns has {dates} dates and {assets} assets. With {count} factors, an SDF "
+                f"needs at least {count + 2} dates and one asset."
+            )
+        return self
+
+    def like(self, fitted: Sample) -> Sample:
+        """The same dates, with the columns of the one that was fitted."""
+        count = fitted.factors.values.shape[1]
+        if bool(count) != bool(self.factors.values.shape[1]):
+            remedy = "Pass them for the new dates too." if count else "Leave factors out."
+            raise InputError(f"The SDF was fitted with {count} factors. {remedy}")
+        return Sample(
+            self.returns.with_columns(fitted.returns.columns, fitted.returns.values.shape[1]),
+            self.factors.with_columns(fitted.factors.columns, count),
+        )
+
+    @property
+    def asset_names(self) -> pd.Index:
+        return self.returns.column_labels("asset")
+
+    @property
+    def factor_names(self) -> pd.Index:
+        return self.factors.column_labels("factor")
+
+    def by_date(self, values: Array, name: str) -> Any:
+        """A Series if the user's rows had labels, and otherwise the array itself."""
+        index = self.factors.index if self.returns.index is None else self.returns.index
+        return values if index is None else pd.Series(values, index, name=name)
+
+    def by_asset(self, values: Array, name: str) -> Any:
+        labels = self.returns.columns
+        return values if labels is None else pd.Series(values, labels, name=name)
+
+    def by_factor(self, values: Array, name: str) -> Any:
+        plain = self.factors.columns is None and self.returns.columns is None
+        return values if plain else pd.Series(values, self.factor_names, name=name)
+
+    def facts(self) -> dict[str, Any]:
+        """The sample's extent, labelled for a summary."""
+        index = self.returns.index
+        dated = isinstance(index, pd.DatetimeIndex | pd.PeriodIndex)
+        span = f" ({index.min()} to {index.max()})".replace(" 00:00:00", "") if dated else ""  # type: ignore[union-attr]
+        return {
+            "Dates": f"{len(self.returns.values)}{span}",
+            "Test assets": len(self.asset_names),
+            "Priced exactly": ", ".join(["the risk-free asset", *map(str, self.factor_names)]),
+        }
