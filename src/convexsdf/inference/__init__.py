@@ -1,0 +1,1 @@
+"""What the estimator families share: long-run covariances, resampling and parallel runs."""
