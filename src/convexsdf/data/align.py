@@ -53,11 +53,10 @@ class ReturnData:
         """Where the data came from and what was done to it."""
         facts = {
             "Files": listing(self.sources),
-            "Period": f"{span(self.returns.index)}, {self.frequency}",
-            "Dates": len(self.returns),
-            "Assets": self.returns.shape[1],
+            "Units": f"{self.frequency} excess returns, in decimals",
+            "Dates": f"{len(self.returns)} ({span(self.returns.index)})",
+            "Test assets": self.returns.shape[1],
             "Factors": "none" if self.factors is None else listing(self.factors, 8),
-            "Units": "decimal excess returns per period",
         }
         return Summary("Returns", {"Data": facts}, notes=self.notes)
 

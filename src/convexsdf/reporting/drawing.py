@@ -43,7 +43,10 @@ def literal(label: Any, *, width: int = 24) -> str:
 
 def legend(axes: Axes) -> None:
     """Put the legend above the axes, where it hides no data."""
-    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, frameon=False, borderaxespad=0.1)
+    tight: dict[str, Any] = {"borderaxespad": 0.1, "columnspacing": 1, "handletextpad": 0.4}
+    axes.legend(
+        loc="lower left", bbox_to_anchor=(0, 1), ncols=3, frameon=False, fontsize=9, **tight
+    )
 
 
 def time_series(axes: Axes, series: pd.Series, *, label: str | None = None) -> None:

@@ -100,7 +100,7 @@ def _image(chart: Chart) -> str:
 def _cells(frame: pd.DataFrame) -> list[list[str]]:
     """The first rows as text, each led by its label."""
     shown = frame.head(_ROWS_SHOWN)
-    labels = [str(label).removesuffix(" 00:00:00") for label in shown.index]
+    labels = [format_value(label).removesuffix(" 00:00:00") for label in shown.index]
     return [
         [label, *("" if pd.isna(value) else format_value(value) for value in row)]
         for label, row in zip(labels, shown.itertuples(index=False), strict=True)

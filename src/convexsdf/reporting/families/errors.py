@@ -32,7 +32,7 @@ def _(error: ArbitrageError) -> Content:
         },
         charts={
             "payoff": Chart(
-                "The portfolio beats its cost on every date",
+                "The payoff always beats the cost",
                 "This holds in the sample. It need not hold on other dates.",
                 partial(_draw_payoff, payoff=payoff, cost=error.cost),
             ),
