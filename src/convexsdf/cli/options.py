@@ -1,0 +1,26 @@
+"""The options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+MODEL, DATA, FILES, OUTPUT = "Model", "Data", "When a file leaves a doubt", "Output"
+
+
+def option(metavar: str, text: str, panel: str) -> Any:
+    """An option that takes a value: its placeholder, its help, and its section of the help."""
+    return typer.Option(metavar=metavar, help=text, rich_help_panel=panel)
+
+
+Out = Annotated[Path | None, option("DIR", "Write report.html and CSV tables here.", OUTPUT)]
+Json = Annotated[
+    bool, typer.Option("--json", help="Print JSON, not a summary.", rich_help_panel=OUTPUT)
+]
+Solver = Annotated[str, option("NAME", "auto, or a route such as clarabel or scs.", MODEL)]
+Tolerance = Annotated[float, option("GAP", "The relative gap that counts as optimal.", MODEL)]
+DateFormat = Annotated[
+    str | None, option("FORMAT", "dmy, mdy, ymd, excel, or a pattern such as %d%m%Y.", FILES)
+]
+Decimal = Annotated[str | None, option("MARK", "The decimal mark: '.' or ','.", FILES)]
+Encoding = Annotated[str | None, option("NAME", "Such as cp1252 or utf-16, if not UTF-8.", FILES)]
