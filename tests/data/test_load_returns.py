@@ -37,7 +37,7 @@ def test_french_files_are_total_and_plain_files_excess(portfolios, plain, factor
     assert list(data.returns.columns[[0, 4]]) == ["size:Lo 20", "mine:Lo 20"]
     assert said(data, "size.csv: total returns, so RF from factors.csv was subtracted")
     assert said(data, "mine.csv: taken as excess returns")
-    assert data.returns.attrs.get("returns") != "total"
+    assert data.returns.attrs["returns"] == "excess"
 
 
 def test_either_default_can_be_overruled(portfolios, plain, factors):

@@ -146,6 +146,7 @@ def load_returns(
             f"Dropped {len(lost)} dates that not every file covers: {runs(lost, offered)}."
         )
     complete, gap_notes = close_gaps(panel.loc[dates], gaps)
+    complete.attrs = {"returns": "excess"}
     read = [note for item in (*excess, *extras, *rates) for note in item.notes]
     return ReturnData(
         complete,

@@ -91,8 +91,8 @@ def _tables(text: str, separator: str, name: str) -> list[FrenchTable]:
             tables.append(FrenchTable(_title(above, rows[0]), header, rows))
     if not tables:
         raise InputError(
-            f"{name} comes from the French data library but has no table of dated returns. "
-            "Download a file of portfolios or factors."
+            f"{name} comes from the French data library but has no table with dates in its first "
+            "column. Use a file of portfolios or factors, as downloaded."
         )
     return tables
 
