@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import clarabel
 import numpy as np
@@ -13,9 +13,12 @@ import scs
 from ..arrays import Array
 from .cones import triangle
 from .program import ConeProgram
+from .scaling import Units, largest_entries, typical_entries
 
 #: Residuals below this, on the scaled program, count as feasible.
 FEASIBLE = 1e-8
+# The number of matrix entries up to which polishing costs only milliseconds.
+_SMALL = 5_000
 
 
 @dataclass(frozen=True)
@@ -46,35 +49,40 @@ class ConicAnswer:
 
 
 def attempts(program: ConeProgram, solver: str = "clarabel") -> Iterator[ConicAnswer]:
-    """Solve the program in a few different ways, for as long as the caller asks for more."""
-    run = _clarabel if solver == "clarabel" else _scs
-    rows, columns = _equilibrate(program)
-    balanced = _rescale(program, rows, columns, 1.0)
-    length = np.abs(balanced.b).max(initial=0.0)
-    slope, curvature = np.abs(balanced.c).max(), np.abs(balanced.P.data).max(initial=0.0)
-    if length == 0:
-        length = slope / curvature if slope and curvature else 1.0
-    cost = max(slope * length, curvature * length**2) or 1.0
+    """Solve the program in a few different ways, for as long as the caller asks for more.
 
-    def solve(rows: Array, columns: Array, cost: float, cautious: bool) -> ConicAnswer:
-        v, slack, dual = run(_rescale(program, rows, columns, cost), cautious)
-        with np.errstate(all="ignore"):
-            return _grade(program, v * columns, slack / rows, dual * rows * cost, units)
+    An interior-point method leaves errors of 1e-6 in the point. A few hundred SCS iterations from
+    there usually reach rounding: for a small program at once, for a large one on request.
+    """
+    units = largest_entries(program)
 
-    units = rows / length, columns * length, cost
-    answer = solve(*units, False)
-    yield answer
+    def solve(scaling: Units, step: float = 0.99) -> Iterator[ConicAnswer]:
+        scaled, (rows, columns, cost) = scaling.apply(program), scaling
+
+        def graded(v: Array, slack: Array, dual: Array) -> ConicAnswer:
+            with np.errstate(all="ignore"):
+                return _grade(program, v * columns, slack / rows, dual * rows * cost, units)
+
+        raw = _clarabel(scaled, step) if solver == "clarabel" else _scs(scaled, 20_000)
+        answer = graded(*raw)
+        polish = solver == "clarabel" and answer.residual <= 1e-5 and len(program.b) > 0
+        if not polish or program.A.nnz + program.P.nnz > _SMALL:
+            yield answer
+        if polish:
+            yield min(answer, graded(*_scs(scaled, 300, raw)), key=_inaccuracy)
+
+    for answer in solve(units):
+        yield answer
     if solver == "clarabel":
-        # Shorter steps rescue exponential and power cones; so, at times, do the user's own units.
-        yield solve(*units, True)
-        yield solve(np.ones_like(rows), np.ones_like(columns), 1.0, True)
-    for _ in range(3 if solver == "clarabel" else 1):
+        yield from solve(units, 0.8)  # shorter steps rescue exponential and power cones
+    yield from solve(typical_entries(program), 0.9)
+    for _ in range(3 if solver == "clarabel" else 0):  # zoom in on the last answer
         if not np.isfinite(answer.error):
             return
-        size = max(abs(answer.value - program.d), answer.error) or cost
-        reach = np.abs(answer.point / columns).max() or length
-        answer = solve(rows / reach, columns * reach, size, False)
-        yield answer
+        size = max(abs(answer.value - program.d), answer.error) or units.cost
+        reach = np.abs(answer.point / units.columns).max() or 1.0
+        for answer in solve(units.zoomed(reach, size)):
+            yield answer
 
 
 def solve_conic(program: ConeProgram, enough: Callable[[ConicAnswer], bool]) -> ConicAnswer:
@@ -84,35 +92,14 @@ def solve_conic(program: ConeProgram, enough: Callable[[ConicAnswer], bool]) -> 
         if enough(answer):
             return answer
         answers.append(answer)
-    return min(answers, key=lambda answer: (max(answer.residual, FEASIBLE), answer.error))
+    return min(answers, key=_inaccuracy)
 
 
-def _equilibrate(program: ConeProgram) -> tuple[Array, Array]:
-    """Row and column factors that bring the largest entries of A near one (Ruiz's method)."""
-    A = program.A.tocoo()
-    starts = program.cones.block_starts()
-    block = np.searchsorted(starts, np.arange(A.shape[0]), side="right") - 1
-    owner, entries = block[A.row], np.abs(A.data)
-    rows, columns = np.ones(len(starts)), np.ones(A.shape[1])
-    for _ in range(6):
-        scaled = entries * rows[owner] * columns[A.col]
-        for factors, index in ((rows, owner), (columns, A.col)):
-            largest = np.zeros_like(factors)
-            np.maximum.at(largest, index, scaled)
-            factors /= np.sqrt(np.where(largest > 0, largest, 1.0))
-    return rows[block], columns
+def _inaccuracy(answer: ConicAnswer) -> tuple[float, float]:
+    return max(answer.residual, FEASIBLE), answer.error
 
 
-def _rescale(program: ConeProgram, rows: Array, columns: Array, cost: float) -> ConeProgram:
-    A, P = program.A.copy(), program.P.copy()
-    A.data *= np.repeat(rows, np.diff(A.indptr)) * columns[A.indices]
-    P.data *= np.repeat(columns, np.diff(P.indptr)) * columns[P.indices] / cost
-    return replace(program, P=P, c=program.c * columns / cost, A=A, b=program.b * rows)
-
-
-def _grade(
-    program: ConeProgram, v: Array, slack: Array, dual: Array, units: tuple[Array, Array, float]
-) -> ConicAnswer:
+def _grade(program: ConeProgram, v: Array, slack: Array, dual: Array, units: Units) -> ConicAnswer:
     if not all(np.isfinite(part).all() for part in (v, slack, dual)):
         return ConicAnswer(v, dual, np.nan, np.inf, np.inf)
     rows, columns, cost = units
@@ -130,7 +117,7 @@ def _grade(
     return ConicAnswer(v, dual, program.objective(v), float(error), float(residual))
 
 
-def _clarabel(program: ConeProgram, cautious: bool) -> tuple[Array, Array, Array]:
+def _clarabel(program: ConeProgram, step: float) -> tuple[Array, Array, Array]:
     cones = program.cones
     kinds = [
         clarabel.ZeroConeT(cones.zero),
@@ -147,8 +134,7 @@ def _clarabel(program: ConeProgram, cautious: bool) -> tuple[Array, Array, Array
     settings.verbose = settings.chordal_decomposition_enable = False
     settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = 1e-12
     settings.tol_infeas_abs = settings.tol_infeas_rel = 1e-12
-    if cautious:
-        settings.max_step_fraction = 0.8
+    settings.max_step_fraction = step
     A = program.A[order] if cones.psd else program.A
     data = sp.triu(program.P, format="csc"), program.c, A.tocsc(), program.b[order]
     result = clarabel.DefaultSolver(*data, kinds, settings).solve()
@@ -156,7 +142,9 @@ def _clarabel(program: ConeProgram, cautious: bool) -> tuple[Array, Array, Array
     return np.array(result.x), np.array(result.s)[back], np.array(result.z)[back]
 
 
-def _scs(program: ConeProgram, cautious: bool) -> tuple[Array, Array, Array]:
+def _scs(
+    program: ConeProgram, iterations: int, start: tuple[Array, ...] = ()
+) -> tuple[Array, Array, Array]:
     cones = program.cones
     kinds = {
         "z": cones.zero,
@@ -168,6 +156,7 @@ def _scs(program: ConeProgram, cautious: bool) -> tuple[Array, Array, Array]:
     }
     P = sp.triu(program.P, format="csc")
     data = {"P": P, "A": program.A.tocsc(), "b": program.b, "c": program.c}
-    options = {"eps_abs": 1e-11, "eps_rel": 1e-11, "max_iters": 20_000, "verbose": False}
-    result = scs.SCS(data, kinds, **options).solve()
+    accuracy = 1e-14 if start else 1e-11
+    options = {"eps_abs": accuracy, "eps_rel": accuracy, "max_iters": iterations, "verbose": False}
+    result = scs.SCS(data, kinds, **options).solve(**dict(zip("xsy", start, strict=False)))
     return result["x"], result["s"], result["y"]

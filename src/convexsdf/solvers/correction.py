@@ -20,7 +20,7 @@ def least_change(
     norms = np.concatenate([matrix.row_norms for matrix in maps])
     norms = np.where(norms > 0, norms, 1.0)
     residual = np.hstack(misses) / norms
-    goal = 2e-14 * np.sqrt(np.vecdot(x, x))
+    goal = 1e-14 * np.sqrt(np.vecdot(x, x))
     change = np.zeros_like(x)
     if thorough:
         stacked = np.vstack([matrix.dense for matrix in maps]) / norms[:, None]

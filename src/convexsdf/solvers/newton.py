@@ -47,6 +47,16 @@ class Iterate(NamedTuple):
     diverged: bool = False
 
 
+class _Step(NamedTuple):
+    """A model's minimizer, ``h*`` there, the predicted change of Q, and the primal residual."""
+
+    target: Array
+    move: Array
+    penalty: float
+    decrease: float
+    miss: float
+
+
 class Newton:
     """Minimizes Q for one matrix A and any number of penalties, keeping its Hessian."""
 
@@ -73,37 +83,28 @@ class Newton:
         """
         with np.errstate(all="ignore"):
             current = self._begin(offset, penalty, starts)
-            history = _Anderson()
+            history, previous = _Anderson(), np.inf
             refresh = penalty.closed is None or (self._keep_hessian and self._metric is None)
-            previous = np.inf
             for _ in range(_ITERATIONS):
                 if refresh:
                     if diverges(current):
                         return current._replace(diverged=True)
-                    self._refresh(current)
+                    self._refresh(current, previous)
                     history, previous = _Anderson(), np.inf
-                gradient = -(self.matrix @ current.x + offset)
-                target, cost, miss = self._model_step(current, gradient, penalty)
-                step = target - current.theta
-                decrease = gradient @ step + cost - current.penalty
+                model = self._model_step(current, offset, penalty)
                 goal = self._goal(current, tol)
-                # A conic subproblem resolves the value to about 1e-12, and the point less well.
-                done = miss <= goal or (
-                    penalty.closed is None and -decrease <= 1e-4 * tol * abs(current.value)
-                )
-                mixed = None if done or penalty.closed is None else history.mix(target, step)
-                if mixed is not None and penalty.closed is not None:
-                    trial = self._at(mixed, offset, penalty.closed.value(mixed))
-                    if trial.value <= current.value + _rounding(current, offset):
-                        current, length = trial, 1.0
-                    else:
-                        mixed, history = None, _Anderson()
-                if mixed is None:
-                    current, length = self._search(current, target, cost, decrease, offset, done)
-                if done or (length == 0 and refresh and self._damping >= 1):
+                # A conic subproblem resolves the value less well than arithmetic does.
+                noise = 1e-12 * abs(current.value) * (penalty.closed is None)
+                if refresh and abs(model.decrease) <= max(noise, _rounding(current, offset)):
+                    return self._finish(current, model, offset)
+                if model.miss <= goal:
+                    return self._search(current, model, offset)[0]
+                following = self._accelerated(current, model, offset, penalty, history)
+                current, length = following or self._search(current, model, offset)
+                if length == 0 and refresh and self._damping >= 1:
                     break
-                refresh = penalty.closed is None or self._slow(length, miss, previous, goal)
-                previous = miss
+                refresh = penalty.closed is None or self._slow(length, model.miss, previous, goal)
+                previous = model.miss
         return current
 
     def _begin(self, offset: Array, penalty: DualPenalty, starts: list[Array]) -> Iterate:
@@ -124,58 +125,76 @@ class Newton:
         value, x, curvature = self.link(slopes)
         return Iterate(theta, slopes, x, curvature, cost, value - offset @ theta + cost)
 
-    def _refresh(self, current: Iterate) -> None:
+    def _refresh(self, current: Iterate, miss: float) -> None:
+        """Form the Hessian, damped so that a step along a flat direction stays of finite length."""
         active = current.curvature > 0
         matrix = self.matrix if active.all() else self.matrix[:, active]
         weighted = matrix * np.sqrt(current.curvature[active])
         hessian = weighted @ weighted.T
-        hessian.flat[:: len(hessian) + 1] += self._damping * self._unit
+        trust = 0.01 * miss / _norm(current.theta) if miss < np.inf and current.theta.any() else 0
+        hessian.flat[:: len(hessian) + 1] += max(self._damping * self._unit, trust)
         self._metric = MetricProx(hessian)
 
-    def _model_step(
-        self, current: Iterate, gradient: Array, penalty: DualPenalty
-    ) -> tuple[Array, float, float]:
-        """The minimizer of the quadratic model, ``h*`` there, and the primal residual's norm."""
+    def _model_step(self, current: Iterate, offset: Array, penalty: DualPenalty) -> _Step:
+        """Minimize the quadratic model of Q."""
         theta, closed, metric = current.theta, penalty.closed, self._metric
-        if metric is None:
-            assert closed is not None
+        gradient = -(self.matrix @ current.x + offset)
+        target = None
+        if closed is not None and metric is None:
             target = closed.prox(theta - gradient / self._unit, 1 / self._unit)
-            return target, closed.value(target), self._unit * _norm(target - theta)
-        solved = None if closed is None else metric.solve(closed, theta, gradient, 1e-3)
-        if solved is not None and closed is not None:
-            target, cost = solved, closed.value(solved)
+        elif closed is not None and metric is not None:
+            target = metric.solve(closed, theta, gradient, 1e-3)
+        if closed is not None and target is not None:
+            cost = closed.value(target)
         else:
+            assert metric is not None
             program, size = penalty.program(), abs(current.value)
             model = program.plus(gradient - metric.hessian @ theta, metric.hessian)
             v = solve_conic(model, lambda a: a.within(1e-10 * max(size, abs(a.value)))).point
             target, cost = v[: len(theta)], program.objective(v)
-        return target, cost, _norm(metric.hessian @ (target - theta))
+        move = target - theta
+        miss = self._unit * _norm(move) if metric is None else _norm(metric.hessian @ move)
+        return _Step(target, move, cost, gradient @ move + cost - current.penalty, miss)
 
-    def _search(
-        self,
-        current: Iterate,
-        target: Array,
-        cost: float,
-        decrease: float,
-        offset: Array,
-        last: bool,
-    ) -> tuple[Iterate, float]:
+    def _accelerated(
+        self, current: Iterate, step: _Step, offset: Array, penalty: DualPenalty, history: _Anderson
+    ) -> tuple[Iterate, float] | None:
+        """Anderson's point, if it does not raise Q."""
+        mixed = None if penalty.closed is None else history.mix(step.target, step.move)
+        if mixed is None or penalty.closed is None:
+            return None
+        trial = self._at(mixed, offset, penalty.closed.value(mixed))
+        if trial.value <= current.value or trial.value <= current.value + _rounding(
+            current, offset
+        ):
+            return trial, 1.0
+        history.clear()
+        return None
+
+    def _search(self, current: Iterate, step: _Step, offset: Array) -> tuple[Iterate, float]:
         """Armijo's rule. Between two points, convexity bounds ``h*`` by their chord."""
-        allowance = max(_rounding(current, offset), 1e-10 * abs(current.value) * last)
-        length = 1.0
-        for _ in range(1 if last else 40):
-            theta = target if length == 1 else current.theta + length * (target - current.theta)
-            chord = cost if length == 1 else current.penalty + length * (cost - current.penalty)
-            trial = self._at(theta, offset, chord)
-            if trial.value <= current.value + 1e-4 * length * min(decrease, 0.0) + allowance:
-                break
+        allowance, length = _rounding(current, offset), 1.0
+        trial = self._at(step.target, offset, step.penalty)
+        while not trial.value <= current.value + 1e-4 * length * min(step.decrease, 0) + allowance:
             length *= 0.5 if length > 0.1 else 0.2
-        else:
-            trial, length = current, 0.0
-        if self._metric is not None and not last:
+            if length < 1e-20:
+                trial, length = current, 0.0
+                break
+            chord = current.penalty + length * (step.penalty - current.penalty)
+            trial = self._at(current.theta + length * step.move, offset, chord)
+        if self._metric is not None:
             factor = 0.1 if length == 1 else 100.0 if length < 0.01 else 1.0
-            self._damping = float(np.clip(self._damping * factor, 1e-14, 1.0))
+            self._damping = min(max(self._damping * factor, 1e-16), 1.0)
         return trial, length
+
+    def _finish(self, current: Iterate, step: _Step, offset: Array) -> Iterate:
+        """Take a last step, too small for Q to register, with x updated to first order.
+
+        Far from the origin the link loses digits to cancellation; this update does not.
+        """
+        last = self._at(step.target, offset, step.penalty)
+        x = current.x - current.curvature * (step.move @ self.matrix)
+        return last._replace(x=x) if np.isfinite(last.value) else current
 
     def _goal(self, current: Iterate, tol: float) -> float:
         """The residual at which both feasibility and the gap are well inside their limits."""
@@ -198,6 +217,9 @@ class _Anderson:
     def __init__(self) -> None:
         self._targets: list[Array] = []
         self._steps: list[Array] = []
+
+    def clear(self) -> None:
+        self._targets, self._steps = [], []
 
     def mix(self, target: Array, step: Array) -> Array | None:
         targets, steps = self._targets, self._steps

@@ -65,22 +65,17 @@ class ConeProgram:
         P, c = self.P * (weight / radius**2), self.c * (weight / radius)
         return replace(self, P=P, c=c, d=self.d * weight, b=self.b * radius)
 
-    def shifted(self, point: Array) -> ConeProgram:
-        """``x -> f(point + x)``."""
-        v = _padded_vector(point, len(self.c))
-        return replace(self, c=self.c + self.P @ v, d=self.objective(v), b=self.b - self.A @ v)
-
     def plus(self, linear: Array, quadratic: Any = None) -> ConeProgram:
         """``x -> f(x) + linear'x + x'(quadratic)x / 2``."""
         count = len(self.c)
         P = self.P if quadratic is None else (self.P + _padded(quadratic, count, count)).tocsc()
         return replace(self, P=P, c=self.c + _padded_vector(linear, count))
 
-    def plus_norm(self, weight: float) -> ConeProgram:
-        """``x -> f(x) + weight * |x|``; the last variable bounds the norm."""
+    def plus_distance(self, point: Array, weight: float) -> ConeProgram:
+        """``x -> f(x) + weight * |x - point|``; the last variable bounds the distance."""
         count, n = len(self.c), self.size
         picks = sp.csr_array((-np.ones(n + 1), (np.arange(n + 1), np.r_[count, :n])))
-        blocks = [self.rows, (picks, np.zeros(n + 1), Cones(soc=(n + 1,)))]
+        blocks = [self.rows, (picks, np.append(0.0, -point), Cones(soc=(n + 1,)))]
         return self.assemble(n, np.append(self.c, weight), blocks, self.P, self.d)
 
     def fixed(self, point: Array) -> ConeProgram:
