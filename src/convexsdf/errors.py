@@ -24,6 +24,20 @@ class SolverError(RuntimeError):
         self.certificate = certificate
 
 
+class CheckError(AssertionError):
+    """A function or set breaks an identity of convex analysis.
+
+    Attributes
+    ----------
+    report : CheckReport
+        Every identity with its error; ``report.failed`` names those that do not hold.
+    """
+
+    def __init__(self, message: str, report: Any = None) -> None:
+        super().__init__(message)
+        self.report = report
+
+
 class ArbitrageError(ValueError):
     """No stochastic discount factor exists, and ``portfolio`` proves it.
 

@@ -103,7 +103,7 @@ class CressieRead(Function):
         x, value = np.exp(log), _growth(g, log)
         if g < 0:  # the only case in which phi* is finite at the edge of its domain
             value = np.where(shift < -1, np.inf, value)
-        return value, x, x / np.maximum(1 + shift, 1e-300)
+        return value, x, x / np.maximum(1 + shift, 1e-8 if g > 2 else 1e-300)
 
     def __repr__(self) -> str:
         return f"CressieRead({self.gamma:g})"
@@ -166,6 +166,14 @@ def as_dispersion(dispersion: Any) -> Function:
             f"dispersion must be {', '.join(map(repr, NAMED))}, a Cressie-Read exponent or a "
             f"Function, not {dispersion!r}."
         ) from None
+
+
+def dispersion_name(dispersion: Function) -> str:
+    """What a summary calls a dispersion."""
+    if not isinstance(dispersion, CressieRead):
+        return dispersion.formula("M")
+    names = {gamma: name for name, gamma in NAMED.items()}
+    return names.get(dispersion.gamma, f"Cressie-Read, exponent {dispersion.gamma:g}")
 
 
 def _growth(rate: float, log: Array) -> Array:

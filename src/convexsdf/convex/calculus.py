@@ -68,7 +68,9 @@ class Offset(Function):
         inner = self.function.traits()
         value = inner.value
         shifted = value and (lambda x: value(x) + self.constant)
-        hidden: dict[str, Any] = dict.fromkeys(("link", "point", "piecewise", "groups"))
+        hidden: dict[str, Any] = dict.fromkeys(
+            ("link", "point", "piecewise", "quadratic", "groups")
+        )
         return replace(inner, value=shifted, indicator=False, **hidden)
 
     def formula(self, x: str = "x") -> str:

@@ -57,4 +57,4 @@ def _holds(constraint: Any) -> bool:
         return False
     sides = [np.abs(side.value) for side in constraint.args]
     size = max(np.max(side, where=np.isfinite(side), initial=0.0) for side in sides)
-    return bool(np.all(constraint.residual <= ROUNDING * size))
+    return bool(np.all(np.abs(constraint.residual) <= ROUNDING * size))

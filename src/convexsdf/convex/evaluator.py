@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -147,16 +147,15 @@ class Evaluator:
         known = self.exact_value(x)
         if known is not None and known < np.inf:
             return x, known
-        centred, reach = self.program.shifted(x), float(np.linalg.norm(x)) or 1.0
+        program, reach = self.program, float(np.linalg.norm(x)) or 1.0
         price, best = 10 * float(np.linalg.norm(slope)) or 1.0, (x, np.inf)
-        for _ in range(1 if centred.flat else 3):
-            goal = 1e-11 * price * reach
-            answer = solve_conic(centred.plus_norm(price), lambda a, goal=goal: a.within(goal))  # type: ignore[misc]
-            move = answer.point[: self.size]
+        for _ in range(1 if program.flat else 3):
+            enough = partial(ConicAnswer.within, error=1e-11 * price * reach)
+            answer = solve_conic(program.plus_distance(x, price), enough)
             if answer.within(np.inf):
-                value = centred.objective(answer.point[:-1])
-                best = x + move, value if centred.flat else value + answer.error
-                if np.linalg.norm(move) <= MEMBERSHIP * reach:
+                near, value = answer.point[: self.size], program.objective(answer.point[:-1])
+                best = near, value if program.flat else value + answer.error
+                if np.linalg.norm(near - x) <= MEMBERSHIP * reach:
                     break
             price *= 1e4
         return best
@@ -211,6 +210,6 @@ class Evaluator:
 
 def _distance(indicator: ConeProgram, x: Array, threshold: float) -> ConicAnswer:
     """The distance from ``x`` to a set, accurately enough to compare it with a threshold."""
-    program = indicator.shifted(x).plus_norm(1.0)
+    program = indicator.plus_distance(x, 1.0)
     answer = solve_conic(program, lambda a: a.within(abs(a.value - threshold) / 10))
     return answer if answer.within(np.inf) else ConicAnswer(x, x, np.inf, np.inf, np.inf)

@@ -62,6 +62,16 @@ class LinearMap:
         dense = isinstance(self.operand, np.ndarray)
         return points @ self.operand if dense else (self.operand.T @ points.T).T
 
+    def magnitudes(self, points: Array) -> Array:
+        """``|A| |x|`` for each row of a stack, the scale of rounding errors in ``A x``."""
+        if isinstance(self.operand, LinearOperator):
+            return np.linalg.norm(points, axis=1, keepdims=True) * self.row_norms
+        return self._absolute.apply(np.abs(points))
+
+    @cached_property
+    def _absolute(self) -> LinearMap:
+        return self if self.identity else LinearMap(abs(self.operand))
+
     def after(self, first: LinearMap) -> LinearMap:
         """The map that applies ``first`` and then this one."""
         if isinstance(self.operand, LinearOperator) or isinstance(first.operand, LinearOperator):

@@ -45,8 +45,9 @@ def checked_model(build: Callable[[Any], Any], x: Any, name: Callable[[], str]) 
                 f"{name()} has an integer, boolean or complex variable. Only real, continuous "
                 "variables give a convex problem here; relax it."
             )
-    _check_convex(expression, constraints, name)
-    return Model(_exact(expression, name), [_exact(part, name) for part in constraints])
+    model = Model(_exact(expression, name), [_exact(part, name) for part in constraints])
+    _check_convex(*model, name)
+    return model
 
 
 def as_argument(x: Any) -> Any:

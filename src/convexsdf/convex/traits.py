@@ -12,6 +12,7 @@ from ..arrays import Array
 from ..solvers.newton import Link
 
 if TYPE_CHECKING:
+    from .maps import LinearMap
     from .piecewise import Piecewise
 
 #: A relative change this small is rounding, not infeasibility.
@@ -50,6 +51,7 @@ class Traits:
     indicator : whether f is zero on its domain.
     point : the only point of the domain (a number stands for every entry).
     piecewise : f itself, if it is separable and quadratic on each side of zero.
+    quadratic : the matrix G, if f is ``x'Gx / 2``. Scaling forgets it.
     groups : f itself, if it is a sum of norms of disjoint groups.
     """
 
@@ -65,6 +67,7 @@ class Traits:
     indicator: bool = False
     point: Array | None = None
     piecewise: Piecewise | None = None
+    quadratic: LinearMap | None = None
     groups: Groups | None = None
 
     def scaled(self, weight: float, radius: float) -> Traits:
