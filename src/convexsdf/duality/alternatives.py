@@ -6,17 +6,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-import scipy.sparse as sp
 
 from ..arrays import Array
 from ..convex.elementary import bounds
 from ..convex.norms import PNorm
 from ..solvers.conic import ConicAnswer, solve_conic
-from ..solvers.program import couple
 from .certify import INFEASIBILITY, best_dual
 from .results import Certificate, Evidence, Solution
 from .sides import primal_side
-from .terms import Term, multipliers_of, whole_program
+from .terms import Term, multipliers_of, shifted_program, whole_program
 
 
 def disprove(terms: Sequence[Term], route: str) -> Solution | None:
@@ -41,22 +39,11 @@ def closest_approach(sets: Sequence[Term]) -> tuple[Array, list[Array]]:
     This has a solution even when the sets miss each other by less than a solver can detect.
     """
     size, total = sets[0].matrix.shape[1], sum(len(term.offset) for term in sets)
-    parts, start = [], 0
-    for term in sets:
-        rows, norms = len(term.offset), term.matrix.row_norms
-        shift = sp.eye_array(rows, total, k=start) * (norms.max() or 1.0)
-        parts.append(
-            (term.program(), sp.hstack([sp.csr_array(term.matrix.matrix), shift]), term.offset)
-        )
-        start += rows
-    parts.append(
-        (PNorm(2).program(total), sp.eye_array(total, size + total, k=size), np.zeros(total))
-    )
 
     def enough(answer: ConicAnswer) -> bool:
         return answer.within(max(1e-3 * answer.value, 1e-11 * np.abs(answer.point).max()))
 
-    answer = solve_conic(couple(size + total, parts), enough)
+    answer = solve_conic(shifted_program(sets, PNorm(2).program(total)), enough)
     x, stacked = np.nan_to_num(answer.point[None, :size]), np.nan_to_num(answer.multipliers[None])
     return x, multipliers_of(sets, stacked)
 

@@ -8,8 +8,9 @@ from functools import cache
 import numpy as np
 
 from ..arrays import Array
+from .repairs import dual_repairs, primal_repairs, primal_tightenings
 from .results import Certificate, Solution
-from .sides import Side, dual_repairs, dual_side, imbalance, primal_repairs, primal_side
+from .sides import Side, dual_side, imbalance, primal_side
 from .terms import Term
 
 #: The default relative gap, and the largest relative infeasibility, of an optimal pair.
@@ -49,6 +50,11 @@ def certify(
             settled,
             dual_repairs(terms, settled, primal.points[0]),
             lambda side: side.exact & (gaps(primal, side) <= tol),
+        )
+        primal = _best(
+            primal,
+            primal_tightenings(terms, primal, dual.points),
+            lambda side: gaps(side, dual) <= tol,
         )
         gap, misses = gaps(primal, dual), (primal.violation, dual.violation)
         if as_given:
@@ -110,6 +116,7 @@ def _mixed(old: Side, new: Side, rows: Array) -> Side:
         list(map(pick, old.costs, new.costs)),
         list(map(pick, old.misses, new.misses)),
         pick(old.violation, new.violation),
+        pick(old.rounding, new.rounding),
         pick(old.doubt, new.doubt),
     )
 

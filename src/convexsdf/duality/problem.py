@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import numbers
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import cvxpy as cp
 import numpy as np
@@ -15,12 +15,10 @@ from ..convex.set import Set
 from ..errors import InputError
 from ..inputs import as_array
 from .certify import GAP, certify
+from .diagnosis import Diagnosis, diagnose
 from .results import Certificate, Solution
 from .solve import solve_terms
 from .terms import Term, blame, split
-
-if TYPE_CHECKING:
-    from .diagnosis import Diagnosis
 
 
 class FenchelProblem:
@@ -151,8 +149,6 @@ class FenchelProblem:
 
     def diagnose(self) -> Diagnosis:
         """Say whether strong duality holds and, if it does not, how it fails."""
-        from .diagnosis import diagnose
-
         return diagnose(self.compile())
 
     def compile(self, count: int = 1) -> list[Term]:

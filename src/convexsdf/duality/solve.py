@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,12 +15,14 @@ from ..solvers.threads import blas_threads
 from .alternatives import disprove, farkas
 from .certify import certify
 from .results import Solution
-from .routes import newton
+from .routes import active_set, krylov, newton
 from .routes.proposal import Route
 from .terms import Term, multipliers_of, whole_program
 
 #: The fast routes, in the order in which ``solver="auto"`` tries them.
 ROUTES: dict[str, Route] = {
+    "active_set": active_set.propose,
+    "krylov": krylov.propose,
     "newton": newton.propose,
 }
 CONIC = ("clarabel", "scs")
@@ -76,9 +79,14 @@ def _conic(terms: Sequence[Term], solver: str, tol: float) -> Solution:
                 return proof
         x, ys = answer.point[None, : program.size], multipliers_of(terms, answer.multipliers[None])
         for pair in _with_zeros(x, ys, answer.within(np.inf)):
-            graded += certify(terms, *pair, tol=tol, route=solver)
-            if _settled(graded[-1]):
-                return graded[-1]
+            solution = certify(terms, *pair, tol=tol, route=solver)[0]
+            # Residuals are relative to x, so a solver that drifts to infinity makes them small.
+            if solution.certificate.evidence == "residuals" and answer.residual > 1e-6:
+                doubted = replace(solution.certificate, status="inaccurate")
+                solution = replace(solution, certificate=doubted)
+            if _settled(solution):
+                return solution
+            graded.append(solution)
     return (None if searched else disprove(terms, solver)) or min(graded, key=_shortfall)
 
 

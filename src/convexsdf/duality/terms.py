@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import scipy.sparse as sp
 
 from ..arrays import Array
 from ..convex.calculus import Scaled
@@ -102,6 +103,22 @@ def whole_program(terms: Sequence[Term]) -> ConeProgram:
     """The sum of the terms as one cone program; `multipliers_of` reads its multipliers."""
     parts = [(term.program(), term.matrix.matrix, term.offset) for term in terms]
     return couple(terms[0].matrix.shape[1], parts)
+
+
+def shifted_program(terms: Sequence[Term], price: ConeProgram) -> ConeProgram:
+    """`whole_program` with every argument free to shift, at a ``price`` for all the shifts.
+
+    Its variables are x and then the shifts, each in units of its term's longest row.
+    """
+    size, total = terms[0].matrix.shape[1], price.size
+    parts, start = [], 0
+    for term in terms:
+        shift = sp.eye_array(len(term.offset), total, k=start) * (term.matrix.row_norms.max() or 1)
+        matrix = sp.hstack([sp.csr_array(term.matrix.matrix), shift])
+        parts.append((term.program(), matrix, term.offset))
+        start += len(term.offset)
+    parts.append((price, sp.eye_array(total, size + total, k=size), np.zeros(total)))
+    return couple(size + total, parts)
 
 
 def multipliers_of(terms: Sequence[Term], stacked: Array) -> list[Array]:

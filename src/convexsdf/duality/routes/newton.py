@@ -139,7 +139,7 @@ class _Dual:
         theta = iterate.theta.copy()
         theta[: self.free] += amount * position / self.unit
         profit = self.offset @ theta - iterate.penalty
-        if not profit > 1e-9 * np.abs(self.offset) @ np.abs(theta):
+        if not profit > 1e-9 * np.abs(self.offset) @ np.abs(theta) > 0:
             return None
         return iterate._replace(theta=theta, slopes=iterate.slopes - amount * payoff)
 
