@@ -10,15 +10,14 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from ..arrays import Array
-from ..catalog.dispersions import NAMED, CressieRead
 from ..duality.certify import GAP
 from ..errors import InputError
+from ..inference.link import apply_link
 from ..inputs import as_number
 from ..solvers.threads import blas_threads
 from ..summary import Summary
 from . import metrics
 from .arbitrage import payoff
-from .link import apply_link
 from .model import PricingModel
 from .path import SDFPath
 from .sample import Sample
@@ -171,8 +170,7 @@ class SmartSDF(BaseEstimator):
         model = self._fitted
         sample, (_, factor_weights, weights) = model.sample, self._portfolio
         bound = {
-            "Dispersion measure": _dispersion_name(model.dispersion),
-            "Pricing-error norm": model.norm.formula("e"),
+            **model.facts(),
             "tau": self.tau_,
             "kappa = tau / tau_max": self.kappa_,
             "tau_min": self.tau_min_,
@@ -205,7 +203,7 @@ class SmartSDF(BaseEstimator):
                 "Certificate": self.certificate_.facts(),
             },
             {"Largest positions": largest},
-            [f"The SDF is zero on {zeros} dates; KL dispersion keeps it positive."]
+            [f"The SDF is zero on {zeros} of the dates; KL dispersion keeps it positive."]
             if zeros
             else [],
         )
@@ -230,10 +228,3 @@ class SmartSDF(BaseEstimator):
     def _slopes(self, sample: Sample) -> Array:
         constant, factor_weights, weights = self._portfolio
         return -constant - payoff(sample, factor_weights, weights)
-
-
-def _dispersion_name(dispersion: Any) -> str:
-    if not isinstance(dispersion, CressieRead):
-        return dispersion.formula("M")
-    names = {gamma: name for name, gamma in NAMED.items()}
-    return names.get(dispersion.gamma, f"Cressie-Read, exponent {dispersion.gamma:g}")

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array
-from ..catalog.dispersions import CressieRead, as_dispersion
+from ..catalog.dispersions import CressieRead, as_dispersion, dispersion_name
 from ..catalog.sets import Ball, NonNegative, Point
 from ..catalog.sets.balls import as_norm
 from ..convex.function import Function
@@ -52,6 +52,11 @@ class PricingModel:
             factors=self._exact,
             errors=Ball(tau, self.norm).compose(self._errors),
         )
+
+    def facts(self) -> dict[str, str]:
+        """The dispersion and the norm, labelled for a summary."""
+        bounded = f"{self.norm.formula('e')}, for whitened pricing errors e"
+        return {"Dispersion measure": dispersion_name(self.dispersion), "Bounded by tau": bounded}
 
     def certified(self, solution: Solution, tau: float) -> Solution:
         """The solution if it is optimal. Otherwise raise, with the arbitrage if there is one."""

@@ -67,6 +67,7 @@ class SDFPath:
         """The thresholds, the worst certificate and about ten rows of the table."""
         shown = np.unique(np.linspace(0, len(self.table) - 1, 11).round().astype(int))
         path = {
+            **self._model.facts(),
             "Points": len(self.table),
             "tau_min": self.tau_min,
             "tau_max": self.tau_max,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -25,7 +25,8 @@ class Sample:
         table = as_table(returns, "returns")
         if factors is None:
             return cls(table, Table("factors", np.empty((len(table.values), 0)), None, None))
-        return cls(table, as_table(factors, "factors").with_rows_of(table))
+        priced = as_table(factors, "factors").with_rows_of(table)
+        return cls(replace(table, index=priced.index) if table.index is None else table, priced)
 
     def require_enough(self) -> Sample:
         (dates, assets), count = self.returns.values.shape, self.factors.values.shape[1]
@@ -57,7 +58,7 @@ class Sample:
 
     def by_date(self, values: Array, name: str) -> Any:
         """A Series if the user's rows had labels, and otherwise the array itself."""
-        index = self.factors.index if self.returns.index is None else self.returns.index
+        index = self.returns.index
         return values if index is None else pd.Series(values, index, name=name)
 
     def by_asset(self, values: Array, name: str) -> Any:

@@ -72,7 +72,10 @@ def inverse_root(
     root = (right.T / singular / scales[:, None]) @ turn @ span
     hidden = means / scales - (means / scales) @ right.T @ right
     riskless = hidden / scales if np.linalg.norm(hidden) > 1e-8 * np.sqrt(len(means)) else None
-    return (root if len(singular) == len(means) else span.T @ (span @ root)), riskless
+    if len(singular) == len(means):
+        return root, riskless
+    span[:, np.linalg.norm(span, axis=0) < 1e-8] = 0.0  # an asset with no residual, exactly
+    return span.T @ (span @ root @ span.T) @ span, riskless
 
 
 def root_mean_square(columns: Array) -> Array:
