@@ -60,7 +60,9 @@ class CressieRead(Function):
         def positive(x: Array) -> Array:
             return np.maximum(x, 0.0)
 
-        return Traits(value=lambda x: self.phi(x).mean(axis=-1), nearest=positive, room=positive)
+        return Traits(
+            value=lambda x: self.phi(x).sum(axis=-1) / x.shape[-1], nearest=positive, room=positive
+        )
 
     def domain(self) -> Set:
         return bounds(0.0, np.inf)
@@ -98,6 +100,10 @@ class CressieRead(Function):
             excess = np.expm1(y)
             x = np.exp(y)
             return excess, x, x
+        if g == 0.5:
+            root = 1 / np.maximum(1 - y / 2, 0.0)
+            x = root * root
+            return y * root, x, x * root
         shift = (g - 1) * y
         log = np.log1p(np.maximum(shift, -1.0)) / (g - 1)
         x, value = np.exp(log), _growth(g, log)
@@ -133,12 +139,16 @@ class _CressieReadConjugate(Function):
 
         def value(y: Array) -> Any:
             with np.errstate(all="ignore"):
-                return parts(y.shape[-1] * y)[0].mean(axis=-1)
+                return parts(y.shape[-1] * y)[0].sum(axis=-1) / y.shape[-1]
 
         def link(y: Array) -> tuple[float, Array, Array]:
             n = len(y)
             values, x, curvature = parts(n * y)
-            return (values.sum() / n if g > 0 or x.max() < np.inf else np.inf), x, n * curvature
+            return (
+                (float(values.sum()) / n if g > 0 or x.max() < np.inf else np.inf),
+                x,
+                n * curvature,
+            )
 
         def nearest(y: Array) -> Array:
             return np.minimum(y, (1 - 1e-16) / ((1 - g) * y.shape[-1]))

@@ -73,10 +73,9 @@ class Evaluator:
         if known is not None and (known < np.inf or self.traits.value is None):
             return known
         margin = MEMBERSHIP * max(1.0, np.abs(x).max())
-        traits = self.traits
-        if traits.value is not None and (traits.finite or traits.nearest is not None):
-            near = x if traits.nearest is None else traits.nearest(x)
-            return float(traits.value(near)) if np.abs(near - x).max() <= margin else np.inf
+        closed = self.settle_closed(x[None])
+        if closed is not None:
+            return float(closed[1][0]) if np.abs(closed[0] - x).max() <= margin else np.inf
         if self.program.flat:
             return self.program.d + 0.0 if self.within(x, margin) else np.inf
         return self._solved_value(x, margin)
@@ -135,12 +134,19 @@ class Evaluator:
 
         ``slopes`` are guesses at subgradients. They set a scale and are not trusted.
         """
-        traits = self.traits
-        if traits.value is not None and (traits.finite or traits.nearest is not None):
-            near = points if traits.finite or traits.nearest is None else traits.nearest(points)
-            return near, np.zeros(len(points)) if traits.indicator else traits.value(near)
+        closed = self.settle_closed(points)
+        if closed is not None:
+            return closed
         rows, values = zip(*map(self._settle_one, points, slopes), strict=True)
         return np.array(rows), np.array(values)
+
+    def settle_closed(self, points: Array) -> tuple[Array, Array] | None:
+        """`settle` by closed forms; None if they are not known."""
+        traits = self.traits
+        if traits.value is None or not (traits.finite or traits.nearest):
+            return None
+        near = points if traits.finite or traits.nearest is None else traits.nearest(points)
+        return near, np.zeros(len(points)) if traits.indicator else traits.value(near)
 
     def _settle_one(self, x: Array, slope: Array) -> tuple[Array, float]:
         """Minimize ``f(x + move) + price * |move|``; a high enough price keeps x in place."""

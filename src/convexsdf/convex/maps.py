@@ -93,7 +93,7 @@ class LinearMap:
 
     @cached_property
     def row_norms(self) -> Array:
-        return _row_norms(self.matrix if self.identity else self.operand)
+        return np.ones(self.shape[0]) if self.identity else _row_norms(self.operand)
 
     @cached_property
     def column_norms(self) -> Array:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 import cvxpy as cp
@@ -27,7 +28,7 @@ class PNorm(Function):
     """
 
     def __init__(self, p: float = 2.0) -> None:
-        self.p = np.inf if np.array_equal(p, np.inf) else as_number(p, "p", low=1)
+        self.p = np.inf if isinstance(p, float) and p == np.inf else as_number(p, "p", low=1)
         self.q = 1.0 if self.p == np.inf else np.inf if self.p == 1 else self.p / (self.p - 1)
 
     def build(self, x: Any) -> Any:
@@ -40,7 +41,8 @@ class PNorm(Function):
         if self.p == 1:
             return Piecewise(low=-1.0, high=1.0).traits()
         own = Traits(value=lambda x: p_norm(x, self.p), finite=True)
-        return own.with_prox_from(UnitBall(self.q).traits())
+        own = own.with_prox_from(UnitBall(self.q).traits())
+        return replace(own, prox=_linf_prox) if self.p == np.inf else own
 
     def conjugate(self) -> Function:
         return UnitBall(self.q).indicator()
@@ -97,16 +99,22 @@ def p_norm(x: Array, p: float) -> Any:
     return top * ((size / np.where(top > 0, top, 1.0)[..., None]) ** p).sum(axis=-1) ** (1 / p)
 
 
-def simplex_level(x: Array) -> Array:
-    """The number t for which the positive parts of ``x - t`` add up to one."""
-    descending = np.sort(x, axis=-1)[..., ::-1]
-    levels = (descending.cumsum(axis=-1) - 1) / np.arange(1, x.shape[-1] + 1)
+def simplex_level(x: Array, total: float) -> Array:
+    """The number t for which the positive parts of ``x - t`` add up to ``total``."""
+    levels = np.sort(x)[..., ::-1].cumsum(axis=-1)
+    levels -= total
+    levels /= np.arange(1.0, x.shape[-1] + 1)
     return levels.max(axis=-1, keepdims=True)
 
 
-def _project_l1(z: Array) -> Array:
+def _linf_prox(z: Array, step: float) -> Array:
+    """Cut the largest entries down to one level, removing ``step`` in all."""
     size = np.abs(z)
-    return np.copysign(np.maximum(size - np.maximum(simplex_level(size), 0.0), 0.0), z)
+    return np.copysign(np.minimum(size, np.maximum(simplex_level(size, step), 0.0)), z)
+
+
+def _project_l1(z: Array) -> Array:
+    return z - _linf_prox(z, 1.0)
 
 
 def _l1_jacobian(z: Array, directions: Array) -> Array:

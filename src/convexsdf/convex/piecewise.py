@@ -33,6 +33,8 @@ class Piecewise:
     def kinked(cls, low: Any, high: Any) -> Piecewise:
         """``max(low x, high x)``, where an infinite slope forbids that sign of x."""
         floor, ceiling = np.isinf(low), np.isinf(high)
+        if not (_any(floor) or _any(ceiling)):
+            return cls(low=low, high=high)
         return cls(
             low=np.where(floor, np.where(ceiling, 0.0, high), low),
             high=np.where(ceiling, np.where(floor, 0.0, low), high),
@@ -49,20 +51,20 @@ class Piecewise:
     @cached_property
     def bounded(self) -> bool:
         """Whether any bound is finite."""
-        return bool(np.isfinite(self.lower).any() or np.isfinite(self.upper).any())
+        return _any(self.lower != -np.inf) or _any(self.upper != np.inf)
 
     @cached_property
     def smooth(self) -> bool:
         """Whether there is no kink at zero."""
-        return bool(np.equal(self.low, self.high).all())
+        return not _any(self.low != self.high)
 
     @cached_property
     def curved(self) -> bool:
-        return bool(np.count_nonzero(self.ridge))
+        return _any(self.ridge)
 
     @cached_property
     def sloped(self) -> bool:
-        return bool(np.count_nonzero(self.low) or np.count_nonzero(self.high))
+        return _any(self.low) or _any(self.high)
 
     @property
     def isotropic(self) -> bool:
@@ -140,23 +142,21 @@ class Piecewise:
         return " + ".join(parts) or "0"
 
     def traits(self) -> Traits:
-        if np.greater(self.lower, self.upper).any():
+        if _any(self.lower > self.upper):
             return Traits()  # empty: the conic route reports it
-        flat = not (self.curved or self.sloped or np.count_nonzero(self.constant))
-        around_zero = np.less_equal(self.lower, 0).all() and np.greater_equal(self.upper, 0).all()
+        flat = not (self.curved or self.sloped or _any(self.constant))
+        around_zero = self.bounded and not (_any(self.lower > 0) or _any(self.upper < 0))
         return Traits(
             value=self._value,
             prox=self._prox,
             jacobian=self._jacobian,
             nearest=self._clip,
-            gauge=self._gauge if self.bounded and around_zero else None,
+            gauge=self._gauge if around_zero else None,
             room=(lambda x: ((x > self.lower) & (x < self.upper)) * 1.0) if self.bounded else None,
             link=self._link if self.smooth and self.curved and not self.bounded else None,
             finite=not self.bounded,
             indicator=flat,
-            point=np.asarray(self.lower)
-            if flat and np.equal(self.lower, self.upper).all()
-            else None,
+            point=np.asarray(self.lower) if flat and not _any(self.lower != self.upper) else None,
             piecewise=self,
         )
 
@@ -197,10 +197,8 @@ class Piecewise:
         return np.minimum(np.maximum(x, self.lower), self.upper) if self.bounded else x
 
     def _sum(self, x: Array) -> Any:
-        entries = self.constant + (self.ridge / 2 * x * x if self.curved else np.zeros_like(x))
-        if self.sloped:
-            entries += np.maximum(self.low * x, self.high * x)
-        return entries.sum(axis=-1)
+        entries = np.maximum(self.low * x, self.high * x) + self.constant
+        return (entries + self.ridge / 2 * x * x if self.curved else entries).sum(axis=-1)
 
     def _value(self, x: Array) -> Any:
         total = self._sum(x)
@@ -211,7 +209,7 @@ class Piecewise:
 
     def _unbounded_prox(self, z: Array, step: Any) -> Array:
         shrunk = z - np.minimum(np.maximum(z, step * self.low), step * self.high)
-        return shrunk / (1 + step * self.ridge)
+        return shrunk / (1 + step * self.ridge) if self.curved else shrunk
 
     def _prox(self, z: Array, step: Any) -> Array:
         return self._clip(self._unbounded_prox(z, step))
@@ -225,3 +223,8 @@ class Piecewise:
         with np.errstate(divide="ignore", invalid="ignore"):
             ratios = np.abs(x / np.where(x > 0, self.upper, self.lower))
         return np.where(x == 0, 0.0, ratios).max(axis=-1)
+
+
+def _any(entries: Any) -> bool:
+    """``np.any`` at a tenth of its overhead, which is what small fits spend their time on."""
+    return bool(np.count_nonzero(entries) if isinstance(entries, np.ndarray) else entries)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from functools import cached_property
 
 import numpy as np
 
@@ -34,15 +34,7 @@ def certify(
     """
     x, *ys = (np.where(np.isfinite(part), part, 0.0) for part in (x, *multipliers))
     with np.errstate(all="ignore"):
-        floor = cache(lambda: 1e-4 * _objective_size(terms, ys))
-
-        def gaps(primal: Side, dual: Side) -> Array:
-            width = np.abs(primal.cost + dual.cost) + primal.doubt + dual.doubt
-            size = np.maximum(np.abs(primal.cost), np.abs(dual.cost))
-            if not (width <= tol * size).all():
-                size = np.where(width <= tol * size, size, np.maximum(size, floor()))
-            return np.where(np.isfinite(width), width / np.maximum(size, 1e-300), np.inf)
-
+        gaps = _Gaps(terms, ys, tol)
         given = primal_side(terms, x, ys)
         primal = _best(given, primal_repairs(terms, given, ys), lambda side: side.exact)
         settled = dual_side(terms, primal.points[0], ys)
@@ -51,12 +43,11 @@ def certify(
             dual_repairs(terms, settled, primal.points[0]),
             lambda side: side.exact & (gaps(primal, side) <= tol),
         )
-        primal = _best(
-            primal,
-            primal_tightenings(terms, primal, dual.points),
-            lambda side: gaps(side, dual) <= tol,
-        )
-        gap, misses = gaps(primal, dual), (primal.violation, dual.violation)
+        if not (gap := gaps(primal, dual)).max() <= tol:
+            tightenings = primal_tightenings(terms, primal, dual.points)
+            primal = _best(primal, tightenings, lambda side: gaps(side, dual) <= tol)
+            gap = gaps(primal, dual)
+        misses = primal.violation, dual.violation
         if as_given:
             misses = given.violation, np.maximum(settled.violation, imbalance(terms, ys)[1])
     optimal = (gap <= tol) & (np.maximum(*misses) <= INFEASIBILITY)
@@ -103,7 +94,7 @@ def _best(best: Side, others: Iterator[Side], enough: Callable[[Side], Array]) -
 
 def _rank(side: Side) -> tuple[Array, Array]:
     close = side.violation <= INFEASIBILITY
-    rank = np.select([~np.isfinite(side.cost), side.exact, close], [3, 0, 1], 2)
+    rank = np.where(np.isfinite(side.cost), np.where(side.exact, 0, 2 - close), 3)
     return rank, np.where(close, side.cost + side.doubt, side.violation)
 
 
@@ -121,17 +112,33 @@ def _mixed(old: Side, new: Side, rows: Array) -> Side:
     )
 
 
-def _objective_size(terms: Sequence[Term], multipliers: Sequence[Array]) -> Array:
-    """The scale of the objective, for a gap near a value of zero: its terms at zero, or at one."""
-    count, size = len(multipliers[0]), terms[0].matrix.shape[1]
-    total = np.zeros(count)
-    for probe in (np.zeros((count, size)), np.ones((count, size))):
-        values = [
-            np.abs(term.settle(term.image(probe), y)[1])
-            for term, y in zip(terms, multipliers, strict=True)
-            if not term.function.traits.indicator
-        ]
-        total = np.where(total > 0, total, np.nan_to_num(values, posinf=0.0).sum(axis=0))
-        if total.all():
-            break
-    return np.where(total > 0, total, 1.0)
+class _Gaps:
+    """Computes the relative gap of a primal and a dual candidate, for each point of the path."""
+
+    def __init__(self, terms: Sequence[Term], multipliers: Sequence[Array], tol: float) -> None:
+        self.terms, self.multipliers, self.tol = terms, multipliers, tol
+
+    def __call__(self, primal: Side, dual: Side) -> Array:
+        width = np.abs(primal.cost + dual.cost) + primal.doubt + dual.doubt
+        size = np.maximum(np.abs(primal.cost), np.abs(dual.cost))
+        gap = width / size
+        if gap.max() <= self.tol:
+            return gap
+        floored = width / np.maximum(size, 1e-4 * self._objective_size)
+        return np.where(gap <= self.tol, gap, np.where(np.isfinite(width), floored, np.inf))
+
+    @cached_property
+    def _objective_size(self) -> Array:
+        """A scale for a gap near a value of zero: the terms at ``x = 0``, or else at ``x = 1``."""
+        count, size = len(self.multipliers[0]), self.terms[0].matrix.shape[1]
+        total = np.zeros(count)
+        for probe in (np.zeros((count, size)), np.ones((count, size))):
+            values = [
+                np.abs(term.settle(term.image(probe), y)[1])
+                for term, y in zip(self.terms, self.multipliers, strict=True)
+                if not term.function.traits.indicator
+            ]
+            total = np.where(total > 0, total, np.nan_to_num(values, posinf=0.0).sum(axis=0))
+            if total.all():
+                break
+        return np.where(total > 0, total, 1.0)

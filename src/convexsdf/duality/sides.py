@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property, reduce
+from operator import add
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +15,7 @@ from ..convex.traits import ROUNDING
 from .terms import Term
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Side:
     """A primal or a dual candidate, with a row for each point of the path.
 
@@ -39,11 +42,11 @@ class Side:
     rounding: Array
     doubt: Array
 
-    @property
+    @cached_property
     def cost(self) -> Array:
-        return np.sum(self.costs, axis=0)
+        return sum(self.costs[1:], self.costs[0])
 
-    @property
+    @cached_property
     def exact(self) -> Array:
         return self.rounding & np.isfinite(self.cost)
 
@@ -58,13 +61,15 @@ def primal_side(terms: Sequence[Term], x: Array, multipliers: Sequence[Array]) -
         miss = near - image
         costs.append(value)
         misses.append(miss)
-        if miss.any():
+        if np.count_nonzero(miss):
             # Entry by entry, so that a huge variable cannot excuse a miss among small ones. An
             # entry that should be zero has no size of its own, and borrows a little.
             scale = term.matrix.magnitudes(x) + np.abs(term.offset)
-            borrowed = 1e-3 * _reach(term, x, term.matrix.row_norms)
-            rounding &= _relative(miss, scale) <= ROUNDING
-            violation = np.maximum(violation, _relative(miss, scale + borrowed))
+            share = _relative(miss, scale)
+            rounding &= share <= ROUNDING
+            if not rounding.all():
+                share = _relative(miss, scale + 1e-3 * _reach(term, x, term.matrix.row_norms))
+            violation = np.maximum(violation, share)
             doubt += np.abs(np.vecdot(miss, y))
     return Side([x], costs, misses, violation, rounding, doubt)
 
@@ -91,9 +96,14 @@ def dual_side(
 def imbalance(terms: Sequence[Term], multipliers: Sequence[Array]) -> tuple[Array, Array]:
     """The sum of the ``A'y``, which should be zero, and its relative size."""
     pairs = list(zip(terms, multipliers, strict=True))
-    residual = sum(term.matrix.adjoint(y) for term, y in pairs)
-    scale = sum(_reach(term, y, term.matrix.column_norms) for term, y in pairs)
-    return np.asarray(residual), _relative(residual, scale)
+    residual = reduce(add, (term.matrix.adjoint(y) for term, y in pairs))
+    scale: Any = 0.0
+    for term, y in sorted(pairs, key=lambda pair: not pair[0].matrix.identity):
+        scale = scale + _reach(term, y, term.matrix.column_norms)
+        violation = _relative(residual, scale)
+        if violation.max() <= ROUNDING:  # more terms could only make it smaller
+            break
+    return residual, violation
 
 
 def _reach(term: Term, points: Array, norms: Array) -> Array:
@@ -103,5 +113,5 @@ def _reach(term: Term, points: Array, norms: Array) -> Array:
     return np.sqrt(np.vecdot(points, points))[:, None] * norms
 
 
-def _relative(miss: Array | int, scale: Array | int) -> Array:
+def _relative(miss: Array, scale: Array) -> Array:
     return (np.abs(miss) / np.maximum(scale, 1e-300)).max(axis=1)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -55,13 +56,17 @@ class Term:
         """The term at some points of its path."""
         return replace(self, weight=self.weight[rows], radius=self.radius[rows])
 
+    @property
+    def varies(self) -> bool:
+        """Whether the term changes along the path."""
+        return len(self.weight) > 1 and bool(np.ptp(self.weight) or np.ptp(self.radius))
+
     def image(self, x: Array) -> Array:
         return self.matrix.apply(x) + self.offset
 
     def settle(self, images: Array, multipliers: Array) -> tuple[Array, Array]:
         """Nearby points of the domain, and upper bounds on the term's values there."""
-        with blame(self.name):
-            return _settle(self.function, images, multipliers, self.weight, self.radius)
+        return self._settle(self.function, images, multipliers, self.radius)
 
     def settle_conjugate(self, multipliers: Array, images: Array) -> tuple[Array, Array]:
         """`settle` for the conjugate. A `pinned` term answers with its gradient instead."""
@@ -70,9 +75,20 @@ class Term:
             assert gradient is not None
             slopes = gradient(images / radius) * (self.weight[:, None] / radius)
             return slopes, np.vecdot(slopes, images) - self.settle(images, slopes)[1]
-        with blame(self.name):
-            conjugate = self.function.conjugate
-            return _settle(conjugate, multipliers, images, self.weight, self.weight / self.radius)
+        return self._settle(self.function.conjugate, multipliers, images, self.weight / self.radius)
+
+    def _settle(
+        self, function: Evaluator, points: Array, slopes: Array, radius: Array
+    ) -> tuple[Array, Array]:
+        stretch = radius[:, None]
+        inner = points / stretch
+        settled = function.settle_closed(inner)
+        if settled is None:
+            with blame(self.name):
+                settled = function.settle(inner, slopes * stretch / self.weight[:, None])
+        near, values = settled
+        moved = points if near is inner else np.where(near == inner, points, near * stretch)
+        return moved, self.weight * values
 
     @property
     def pinned(self) -> bool:
@@ -123,8 +139,8 @@ def shifted_program(terms: Sequence[Term], price: ConeProgram) -> ConeProgram:
 
 def multipliers_of(terms: Sequence[Term], stacked: Array) -> list[Array]:
     """Cut the leading entries of the last axis into one array per term."""
-    ends = np.cumsum([len(term.offset) for term in terms])
-    return np.split(stacked, ends, axis=-1)[:-1]
+    ends = list(accumulate((len(term.offset) for term in terms), initial=0))
+    return [stacked[..., start:stop] for start, stop in pairwise(ends)]
 
 
 @contextmanager
@@ -136,13 +152,3 @@ def blame(name: str) -> Iterator[None]:
         if str(error).startswith("Term "):
             raise
         raise InputError(f"Term {name!r}: {error}") from error.__cause__
-
-
-def _settle(
-    function: Evaluator, points: Array, slopes: Array, weight: Array, radius: Array
-) -> tuple[Array, Array]:
-    inner = points / radius[:, None]
-    near, values = function.settle(inner, slopes * (radius / weight)[:, None])
-    if near is inner:
-        return points, weight * values
-    return np.where(near == inner, points, near * radius[:, None]), weight * values

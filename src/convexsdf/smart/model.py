@@ -36,13 +36,15 @@ class PricingModel:
         self.dates = len(returns)
         self.dispersion = as_dispersion(dispersion)
         self.norm = _pricing_norm(norm, returns.shape[1])
-        self.whitening = whiten(returns, factors, as_number(ridge, "ridge", low=0))
+        euclidean = isinstance(self.norm, PNorm) and self.norm.p == 2
+        ridge = as_number(ridge, "ridge", low=0)
+        self.whitening = whiten(returns, factors, ridge, symmetric=not euclidean)
         if self.whitening.riskless is not None:
             raise arbitrage.riskless(sample, self.whitening)
         self._factor_scales = root_mean_square(factors)
         payoffs = np.vstack([np.ones(self.dates), (factors / self._factor_scales).T])
         self._exact = Point(np.eye(len(payoffs))[0]).compose(LinearMap(payoffs / self.dates))
-        self._errors = LinearMap(self.whitening.residuals.T / self.dates)
+        self._errors = LinearMap(self.whitening.pricing)
 
     def problem(self, tau: float) -> FenchelProblem:
         """The declaration. Its variable is the SDF on each date."""

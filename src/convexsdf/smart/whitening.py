@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import lapack
 
 from ..arrays import Array
 
@@ -16,25 +17,26 @@ _RANK = 1e-10
 class Whitening:
     """The residuals ``Z = (R - F B) W``, with their intercepts kept.
 
-    W is the symmetric inverse root of the residual covariance. Any root gives the same l2 norm,
-    but only this one makes the l1 and linf norms independent of the order of the assets.
+    W is an inverse root of the residual covariance. Any root gives the same l2 norm, but only
+    the symmetric one makes the l1 and linf norms independent of the order of the assets.
 
     Attributes
     ----------
-    residuals : ndarray of shape (T, N)
+    pricing : ndarray of shape (N, T)
+        ``Z' / T``, which takes an SDF to its whitened pricing errors.
     slopes : ndarray of shape (K, N)
     root : ndarray of shape (N, N)
     riskless : ndarray of shape (N,) or None
         A portfolio of residuals that has no risk and yet a positive mean, if there is one.
     """
 
-    residuals: Array
+    pricing: Array
     slopes: Array
     root: Array
     riskless: Array | None
 
 
-def whiten(returns: Array, factors: Array, ridge: float = 0.0) -> Whitening:
+def whiten(returns: Array, factors: Array, ridge: float, *, symmetric: bool) -> Whitening:
     """Regress returns on a constant and the factors, and whiten what is left.
 
     ``ridge`` times the average residual variance is added to the covariance's diagonal.
@@ -42,23 +44,33 @@ def whiten(returns: Array, factors: Array, ridge: float = 0.0) -> Whitening:
     centred = factors - factors.mean(axis=0)
     scales = root_mean_square(factors)
     slopes = np.linalg.pinv(centred / scales, rtol=_RANK) @ returns / scales[:, None]
-    residuals = returns - factors @ slopes
-    alphas = residuals.mean(axis=0)
-    root, riskless = inverse_root(residuals - alphas, alphas, root_mean_square(returns), ridge)
-    return Whitening(residuals @ root, slopes, root, riskless)
+    means = returns.mean(axis=0)
+    alphas = means - factors.mean(axis=0) @ slopes
+    noise = np.column_stack([np.ones(len(returns)), centred]) @ np.vstack([means, slopes])
+    np.subtract(returns, noise, out=noise)
+    root, riskless = inverse_root(noise, alphas, root_mean_square(returns), ridge, symmetric)
+    noise += alphas
+    return Whitening((root.T / len(returns)) @ noise.T, slopes, root, riskless)
 
 
 def inverse_root(
-    centred: Array, means: Array, scales: Array, ridge: float = 0.0
+    centred: Array, means: Array, scales: Array, ridge: float = 0.0, symmetric: bool = True
 ) -> tuple[Array, Array | None]:
     """The symmetric (pseudo-)inverse root of a covariance, and any riskless gain that it hides.
 
+    Unless ``symmetric``, a triangular root is returned where that is safe, at a tenth of the cost.
     Rank is judged with each column divided by its scale, so that units do not decide it.
     """
     covariance = centred.T @ centred / len(centred)
     covariance.flat[:: len(means) + 1] += ridge * covariance.trace() / len(means)
+    least = max(1e-7 * covariance.trace(), (_RANK * scales.max()) ** 2)
+    if not symmetric:
+        factor, failed = lapack.dpotrf(covariance)
+        root = lapack.dtrtri(factor)[0]
+        if not failed and least * np.vdot(root, root) < 1:  # bounds the smallest eigenvalue
+            return root, None
     values, vectors = np.linalg.eigh(covariance)
-    if values[0] > max(1e-6 * values[-1], (_RANK * scales.max()) ** 2):
+    if values[0] > least:
         half = vectors * values**-0.25
         return half @ half.T, None
     # Squaring the data has cost too many digits; work from the data themselves.

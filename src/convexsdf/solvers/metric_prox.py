@@ -7,6 +7,7 @@ smooth function with the same minimizer, safeguards it (Stella, Themelis and Pat
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,6 +25,10 @@ class Proximable:
     jacobian: Callable[[Array, float, Array], Array]
 
 
+#: No penalty at all.
+FREE = Proximable(lambda t: 0.0, lambda z, step: z, lambda z, step, directions: directions)
+
+
 class _Trial(NamedTuple):
     point: Array
     forward: Array
@@ -37,12 +42,20 @@ class MetricProx:
 
     def __init__(self, hessian: Array) -> None:
         self.hessian = hessian
-        vector = hessian.diagonal() + np.cos(np.arange(len(hessian))) * hessian.diagonal().mean()
-        for _ in range(8):
-            vector = hessian @ (vector / np.linalg.norm(vector))
-        self.step = 0.8 / max(float(np.linalg.norm(vector)), hessian.diagonal().max())
-        self._contraction = np.eye(len(hessian)) - self.step * hessian
         self._factor: tuple[Array, Array] | None = None
+
+    @cached_property
+    def step(self) -> float:
+        """A step below one over the largest eigenvalue, from a few power iterations."""
+        diagonal = self.hessian.diagonal()
+        vector = diagonal + np.cos(np.arange(len(diagonal))) * diagonal.max()
+        for _ in range(8):
+            vector = self.hessian @ (vector / (vector @ vector) ** 0.5)
+        return float(0.8 / max((vector @ vector) ** 0.5, diagonal.max()))
+
+    @cached_property
+    def _contraction(self) -> Array:
+        return np.eye(len(self.hessian)) - self.step * self.hessian
 
     def solve(
         self, penalty: Proximable, centre: Array, gradient: Array, reduction: float
@@ -51,6 +64,9 @@ class MetricProx:
 
         Stops when the residual has fallen by ``reduction``; returns None if it does not.
         """
+        if penalty is FREE:
+            self._factor = self._factor or lapack.dgetrf(self.hessian)[:2]
+            return centre - lapack.dgetrs(*self._factor, gradient)[0]
         step = self.step
 
         def trial(point: Array) -> _Trial:

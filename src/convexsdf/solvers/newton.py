@@ -8,6 +8,7 @@ it, and the true Hessian is formed only when progress is too slow to do without.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -24,7 +25,7 @@ from .program import ConeProgram
 Link = Callable[[Array], tuple[float, Array, Array]]
 
 _ITERATIONS = 200
-_MEMORY = 5
+_MEMORY = 8
 
 
 @dataclass(frozen=True)
@@ -60,12 +61,11 @@ class _Step(NamedTuple):
 class Newton:
     """Minimizes Q for one matrix A and any number of penalties, keeping its Hessian."""
 
-    def __init__(self, matrix: Array, link: Link, *, keep_hessian: bool = False) -> None:
-        self.matrix, self.link = matrix, link
-        self._keep_hessian = keep_hessian
-        squares = np.einsum("ij,ij->j", matrix, matrix) / len(matrix)
-        self._row_norm = float(squares.sum()) ** 0.5
-        self._unit = float(squares @ link(np.zeros(len(squares)))[2]) or self._row_norm**2
+    def __init__(self, matrix: Array, link: Link, *, path: bool = False) -> None:
+        self.matrix, self.link, self._path = matrix, link, path
+        self._row_norm = _norm(matrix.ravel()) / len(matrix) ** 0.5
+        curvature = link(np.zeros(matrix.shape[1]))[2]
+        self._unit = self._row_norm**2 * (float(curvature.sum()) / len(curvature) or 1.0)
         self._metric: MetricProx | None = None
         self._damping = 1e-11
 
@@ -83,14 +83,16 @@ class Newton:
         """
         with np.errstate(all="ignore"):
             current = self._begin(offset, penalty, starts)
-            history, previous = _Anderson(), np.inf
-            refresh = penalty.closed is None or (self._keep_hessian and self._metric is None)
-            for _ in range(_ITERATIONS):
+            history, previous = _Anderson(len(offset)), np.inf
+            # With a handful of rows, or a conic solve per step, every step deserves its Hessian.
+            always = penalty.closed is None or len(offset) <= 8
+            refresh = always or (self._path and self._metric is None)
+            for iteration in range(_ITERATIONS):
                 if refresh:
-                    if diverges(current):
+                    if iteration > 4 and diverges(current):
                         return current._replace(diverged=True)
                     self._refresh(current, previous)
-                    history, previous = _Anderson(), np.inf
+                    history.count, previous = 0, np.inf
                 model = self._model_step(current, offset, penalty)
                 goal = self._goal(current, tol)
                 # A conic subproblem resolves the value less well than arithmetic does.
@@ -99,11 +101,13 @@ class Newton:
                     return self._finish(current, model, offset)
                 if model.miss <= goal:
                     return self._search(current, model, offset)[0]
-                following = self._accelerated(current, model, offset, penalty, history)
+                following = (
+                    None if always else self._accelerated(current, model, offset, penalty, history)
+                )
                 current, length = following or self._search(current, model, offset)
                 if length == 0 and refresh and self._damping >= 1:
                     break
-                refresh = penalty.closed is None or self._slow(length, model.miss, previous, goal)
+                refresh = always or self._slow(length, model.miss, previous, goal)
                 previous = model.miss
         return current
 
@@ -127,9 +131,7 @@ class Newton:
 
     def _refresh(self, current: Iterate, miss: float) -> None:
         """Form the Hessian, damped so that a step along a flat direction stays of finite length."""
-        active = current.curvature > 0
-        matrix = self.matrix if active.all() else self.matrix[:, active]
-        weighted = matrix * np.sqrt(current.curvature[active])
+        weighted = self.matrix * np.sqrt(current.curvature)
         hessian = weighted @ weighted.T
         trust = 0.01 * miss / _norm(current.theta) if miss < np.inf and current.theta.any() else 0
         hessian.flat[:: len(hessian) + 1] += max(self._damping * self._unit, trust)
@@ -160,7 +162,7 @@ class Newton:
         self, current: Iterate, step: _Step, offset: Array, penalty: DualPenalty, history: _Anderson
     ) -> tuple[Iterate, float] | None:
         """Anderson's point, if it does not raise Q."""
-        mixed = None if penalty.closed is None else history.mix(step.target, step.move)
+        mixed = history.mix(step.target, step.move)
         if mixed is None or penalty.closed is None:
             return None
         trial = self._at(mixed, offset, penalty.closed.value(mixed))
@@ -168,7 +170,7 @@ class Newton:
             current, offset
         ):
             return trial, 1.0
-        history.clear()
+        history.count = 0
         return None
 
     def _search(self, current: Iterate, step: _Step, offset: Array) -> tuple[Iterate, float]:
@@ -197,43 +199,42 @@ class Newton:
         return last._replace(x=x) if np.isfinite(last.value) else current
 
     def _goal(self, current: Iterate, tol: float) -> float:
-        """The residual at which both feasibility and the gap are well inside their limits."""
+        """The residual at which to stop.
+
+        The certificate can repair what is left. For one fit that costs more than iterating down
+        to rounding; for a path, whose points it repairs together, it costs less.
+        """
         scale = self._row_norm * _norm(current.x)
+        if not self._path:
+            return 1e-13 * scale
         for_gap = 1e-2 * tol * abs(current.value) / (_norm(current.theta) or 1.0)
-        return max(min(1e-10 * scale, for_gap), 1e-14 * scale)
+        return max(min(1e-10 * scale, for_gap), 1e-13 * scale)
 
     def _slow(self, length: float, miss: float, previous: float, goal: float) -> bool:
         """Whether a new Hessian would cost less than the iterations that it saves."""
-        if length < 1 or miss >= previous:
+        if length < 1 or not 0 < goal < miss < previous:
             return True
-        remaining = np.log(goal / miss) / np.log(miss / previous) if previous < np.inf else 0.0
+        remaining = math.log(goal / miss) / math.log(miss / previous) if previous < np.inf else 0.0
         worth = 4 + len(self.matrix) / 30
-        return bool(remaining > (3 * worth if self._metric is None else worth))
+        return bool(remaining > (6 * worth if self._metric is None else worth))
 
 
 class _Anderson:
     """Extrapolates a fixed-point iteration from its last few steps."""
 
-    def __init__(self) -> None:
-        self._targets: list[Array] = []
-        self._steps: list[Array] = []
+    def __init__(self, size: int) -> None:
+        self._targets, self._moves = np.empty((2, _MEMORY, size))
+        self.count = 0
 
-    def clear(self) -> None:
-        self._targets, self._steps = [], []
-
-    def mix(self, target: Array, step: Array) -> Array | None:
-        targets, steps = self._targets, self._steps
-        self._targets, self._steps = (
-            [*targets[1 - _MEMORY :], target],
-            [*steps[1 - _MEMORY :], step],
-        )
-        if not steps:
+    def mix(self, target: Array, move: Array) -> Array | None:
+        kept = min(self.count, _MEMORY)
+        changes, shifts = move - self._moves[:kept], target - self._targets[:kept]
+        self._targets[self.count % _MEMORY], self._moves[self.count % _MEMORY] = target, move
+        self.count += 1
+        if not kept:
             return None
-        changes = step - np.array(steps)
-        gram = changes @ changes.T
-        gram.flat[:: len(gram) + 1] *= 1 + 1e-10
-        _, weights, failed = lapack.dposv(gram, changes @ step)
-        return None if failed else target - weights @ (target - np.array(targets))
+        _, weights, failed = lapack.dposv(changes @ changes.T, changes @ move)
+        return None if failed else target - weights @ shifts
 
 
 def _norm(vector: Array) -> float:
@@ -242,5 +243,5 @@ def _norm(vector: Array) -> float:
 
 def _rounding(current: Iterate, offset: Array) -> float:
     """How far rounding alone can move Q."""
-    parts = abs(current.value) + abs(current.penalty) + np.abs(offset) @ np.abs(current.theta)
-    return float(1e-14 * (parts + np.abs(current.slopes) @ np.abs(current.x)))
+    products = _norm(offset) * _norm(current.theta) + _norm(current.slopes) * _norm(current.x)
+    return float(1e-14 * (abs(current.value) + abs(current.penalty) + products))

@@ -92,7 +92,7 @@ class Simplex(AbstractEntry, Set):
 
     def traits(self) -> Traits:
         def project(z: Array) -> Array:
-            return np.maximum(z - self.total * simplex_level(z / self.total), 0.0)
+            return np.maximum(z - simplex_level(z, self.total), 0.0)
 
         def jacobian(z: Array, directions: Array) -> Array:
             inside = project(z) > 0

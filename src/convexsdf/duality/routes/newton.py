@@ -13,7 +13,7 @@ from scipy.linalg import lapack
 from ...arrays import Array
 from ...convex.evaluator import Evaluator
 from ...convex.separable import SeparableSum
-from ...solvers.metric_prox import Proximable
+from ...solvers.metric_prox import FREE, Proximable
 from ...solvers.newton import DualPenalty, Iterate, Newton
 from ...solvers.program import ConeProgram, couple
 from ..terms import Term, blame, multipliers_of
@@ -30,7 +30,7 @@ def propose(terms: Sequence[Term], tol: float) -> Proposal | None:
         return None
     equalities = [term for term in rest if term.function.traits.point is not None]
     others = [term for term in rest if term.function.traits.point is None]
-    if any(np.ptp(term.weight) or np.ptp(term.radius) for term in (curved[0], *equalities)):
+    if any(term.varies for term in (curved[0], *equalities)):
         points = [
             propose([t.select([row]) for t in terms], tol) for row in range(len(terms[0].weight))
         ]
@@ -58,18 +58,19 @@ class _Dual:
         self.loadings = rows @ self.basis.T
         self.free = len(self.basis)
         matrix = np.empty((self.free + len(rows), rows.shape[1]))
-        projected = np.subtract(rows, self.loadings @ self.basis, out=matrix[self.free :])
+        projected = np.matmul(self.loadings, self.basis, out=matrix[self.free :])
+        np.subtract(rows, projected, out=projected)
         self.unit = float(np.linalg.norm(projected)) / max(len(rows), 1) ** 0.5 or 1.0
         matrix[: self.free] = self.unit * self.basis
         self.offset = np.concatenate([-self.unit * target, offset + self.loadings @ target])
         weight, radius = curved.weight[0], curved.radius[0]
         link = curved.function.conjugate.traits.scaled(weight, weight / radius).link
         assert link is not None
-        self.newton = Newton(matrix, link, keep_hessian=len(curved.weight) > 4)
+        self.newton = Newton(matrix, link, path=len(curved.weight) > 4)
 
     def solve_path(self, tol: float) -> tuple[Array, dict[str, Array], list[int]]:
         count = len(self.curved.weight)
-        positions = np.sum([t.radius + t.weight for t in (self.curved, *self.others)], axis=0)
+        positions = sum((t.radius + t.weight for t in self.others), np.zeros(count))
         iterates: list[Iterate] = []
         solved: list[int] = []
         rays: list[int] = []
@@ -94,7 +95,7 @@ class _Dual:
     def _penalty(self, row: int) -> DualPenalty:
         """The conjugates of the other terms, as one function of all the dual variables."""
         if not self.others:
-            return DualPenalty(_FREE, self._no_program)
+            return DualPenalty(FREE, lambda: ConeProgram.zero(len(self.offset)))
         free, first = self.free, self.others[0]
         weight, radius = first.weight[row], first.weight[row] / first.radius[row]
         conjugate = first.function.conjugate
@@ -106,7 +107,6 @@ class _Dual:
             total = SeparableSum(parts, sizes=[len(term.offset) for term in self.others])
             conjugate, weight, radius = Evaluator(total, len(self.offset) - free), 1.0, 1.0
 
-        @cache
         def program() -> ConeProgram:
             with blame(", ".join(term.name for term in self.others)):
                 scaled = conjugate.program.scaled(weight, radius)
@@ -116,7 +116,7 @@ class _Dual:
         traits = conjugate.traits.scaled(weight, radius)
         value, prox, jacobian = traits.value, traits.prox, traits.jacobian
         if value is None or prox is None or jacobian is None:
-            return DualPenalty(None, program)
+            return DualPenalty(None, cache(program))
         closed = Proximable(
             lambda t: value(t[free:]),
             lambda z, step: np.concatenate([z[:free], prox(z[free:], step)]),
@@ -124,22 +124,19 @@ class _Dual:
         )
         return DualPenalty(closed, program)
 
-    def _no_program(self) -> ConeProgram:
-        return ConeProgram.zero(len(self.offset))
-
     def _diverges(self, iterate: Iterate) -> bool:
         return self._ray(iterate) is not None
 
     def _ray(self, iterate: Iterate) -> Iterate | None:
         """The iterate, shifted along a positive payoff into an arbitrage, if it is one."""
-        if self._numeraire is None or not self._restricts_sign:
+        if self._numeraire is None:
             return None
         position, payoff = self._numeraire
         amount = (iterate.slopes / payoff).max()
         theta = iterate.theta.copy()
         theta[: self.free] += amount * position / self.unit
         profit = self.offset @ theta - iterate.penalty
-        if not profit > 1e-9 * np.abs(self.offset) @ np.abs(theta) > 0:
+        if not profit > 1e-9 * np.abs(self.offset) @ np.abs(theta) > 0 or not self._restricts_sign:
             return None
         return iterate._replace(theta=theta, slopes=iterate.slopes - amount * payoff)
 
@@ -155,9 +152,6 @@ class _Dual:
         box = self.curved.function.function.domain().traits().piecewise
         orthant = box is not None and bool(np.all(box.lower == 0))
         return orthant and all(term.function.traits.indicator for term in self.others)
-
-
-_FREE = Proximable(lambda t: 0.0, lambda z, step: z, lambda z, step, directions: directions)
 
 
 def _stacked(terms: list[Term], curved: Term) -> tuple[Array, Array]:
@@ -177,7 +171,9 @@ def _orthonormal(rows: Array) -> tuple[Array, Array]:
     factor, pivots, rank, _ = lapack.dpstrf(gram / np.outer(norms, norms), tol=1e-13, lower=True)
     kept = pivots[:rank] - 1
     transform = np.zeros((rank, len(rows)))
-    transform[:, kept] = lapack.dtrtri(np.tril(factor[:rank, :rank]), lower=True)[0] / norms[kept]
+    transform[:, kept] = (
+        lapack.dtrtri(factor[:rank, :rank] * np.tri(rank), lower=True)[0] / norms[kept]
+    )
     return transform @ rows, transform
 
 
