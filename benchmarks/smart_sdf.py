@@ -18,32 +18,48 @@ from timing import print_table, seconds
 
 import convexsdf as cs
 
-SIZES = {"660x57": ("french_low.csv", 660, 57), "1050x189": ("french_intermediate.csv", 1050, 189)}
+FILES = {"660x57": "french_low.csv", "1050x189": "french_intermediate.csv"}
 GAMMAS = {"variance": 2, "kl": 1, "hellinger": 0.5}
 
 
-def by_hand(R, F, tau, gamma, norm):
-    """The primal as one would write it, solved by Clarabel at its default tolerances."""
+def whitened(R, F):
+    """Factor residuals with their intercepts, times the inverse root of their covariance."""
+    residuals = R - F @ np.linalg.lstsq(np.column_stack([np.ones(len(R)), F]), R)[0][1:]
+    values, vectors = np.linalg.eigh(np.cov(residuals.T, ddof=0))
+    return residuals @ (vectors / np.sqrt(values) @ vectors.T)
+
+
+def hand_written(R, F, gamma, norm):
+    """The primal as one would write it, as a function of tau; Clarabel at default tolerances."""
     T, N = R.shape
-    design = np.column_stack([np.ones(T), F])
-    values, vectors = np.linalg.eigh(np.cov((R - design @ np.linalg.lstsq(design, R)[0]).T, ddof=0))
-    M, errors = cp.Variable(T, nonneg=True), cp.Variable(N)
+    M, errors, tau = cp.Variable(T, nonneg=True), cp.Variable(N), cp.Parameter(nonneg=True)
     phi = {2: cp.square(M - 1) / 2, 1: 1 - M - cp.entr(M), 0.5: 2 * M + 2 - 4 * cp.sqrt(M)}[gamma]
-    size = {"l2": cp.norm2, "l1": cp.norm1, "linf": lambda e: N**0.5 * cp.norm_inf(e)}[norm]
-    whitened = R @ (vectors / np.sqrt(values)) @ vectors.T
-    constraints = [cp.sum(M) == T, F.T @ M == 0, errors == whitened.T @ M / T, size(errors) <= tau]
-    return M, cp.Problem(cp.Minimize(cp.sum(phi)), constraints).solve(cp.CLARABEL) / T
+    size = {"l2": cp.norm2, "l1": cp.norm1, "linf": cp.norm_inf}.get(norm, norm)
+    pricing = [cp.sum(M) == T, F.T @ M == 0, errors == whitened(R, F).T @ M / T]
+    problem = cp.Problem(cp.Minimize(cp.sum(phi)), [*pricing, size(errors) <= tau])
+
+    def solve(bound):
+        tau.value = bound
+        return M, problem.solve(cp.CLARABEL) / T
+
+    return solve
+
+
+def by_hand(R, F, tau, gamma, norm):
+    """One solve, with the reference's arguments: its linf is scaled."""
+    return hand_written(R, F, gamma, norm)(tau / R.shape[1] ** 0.5 if norm == "linf" else tau)
 
 
 def load(folder, size):
-    """Excess returns and the market factor."""
-    name, dates, assets = SIZES[size]
-    if folder is None:
+    """Excess returns and the market factor: French's where they exist, else simulated."""
+    dates, assets = map(int, size.split("x"))
+    if folder is None or size not in FILES:
         rng = np.random.default_rng(0)
         market = 0.005 + 0.035 * rng.standard_t(5, (dates, 1))
-        noise = 0.02 * rng.standard_t(5, (dates, assets)) + rng.normal(0, 0.002, assets)
-        return market * rng.uniform(0.5, 1.5, assets) + noise, market
-    returns = pd.read_csv(folder / "data/returns" / name, index_col=0).iloc[-dates:]
+        alphas = rng.normal(0, 0.012 / assets**0.5, assets)
+        noise = 0.02 * rng.standard_t(5, (dates, assets))
+        return market * rng.uniform(0.5, 1.5, assets) + alphas + noise, market
+    returns = pd.read_csv(folder / "data/returns" / FILES[size], index_col=0).iloc[-dates:]
     factors = pd.read_csv(folder / "data/returns/french_factors.csv", index_col=0)
     return returns.to_numpy(), factors.loc[returns.index, ["Mkt-RF"]].to_numpy()
 
@@ -85,9 +101,9 @@ def main():
         for dispersion in GAMMAS
         for norm in ("l2", "l1", "scaled_linf")
     } | {"`SmartSDF()`": cs.SmartSDF()}
-    data = {size: load(folder, size) for size in SIZES}
+    data = {size: load(folder, size) for size in FILES}
     print_table(
-        [compare(size, *entry, data[size], forms) for size in SIZES for entry in models.items()]
+        [compare(size, *entry, data[size], forms) for size in FILES for entry in models.items()]
     )
 
 

@@ -14,7 +14,7 @@ from ..convex.function import Function
 from ..convex.set import Set
 from ..convex.traits import Traits
 from ..errors import InputError
-from ..inputs import as_number
+from ..inputs import as_array, as_number
 
 __all__ = ["CressieRead"]
 
@@ -26,7 +26,8 @@ class CressieRead(Function):
 
     Every member has ``phi(1) = phi'(1) = 0`` and ``phi''(1) = 1``, so their values are comparable.
     ``gamma = 2`` is half the squared distance from one, 1 is Kullback-Leibler
-    (``x log x - x + 1``), 1/2 is Hellinger and 0 is ``x - 1 - log x``.
+    (``x log x - x + 1``), 1/2 is Hellinger and 0 is ``x - 1 - log x``. With
+    ``probabilities``, which are positive and add up to one, the mean is weighted by them.
 
     Examples
     --------
@@ -34,16 +35,29 @@ class CressieRead(Function):
     0.125
     """
 
-    def __init__(self, gamma: float = 2.0) -> None:
+    def __init__(self, gamma: float = 2.0, *, probabilities: Any = None) -> None:
         self.gamma = as_number(gamma, "gamma")
+        self.probabilities = None if probabilities is None else as_probabilities(probabilities)
+        self.size = None if self.probabilities is None else len(self.probabilities)
+
+    def odds(self, size: int) -> Any:
+        """One over each entry's weight in the mean: a number if they are equal."""
+        return size if self.probabilities is None else 1 / self.probabilities
+
+    def mean(self, entries: Any) -> Any:
+        """The mean of a CVXPY vector, or of an array along its last axis."""
+        if self.probabilities is not None:
+            return entries @ self.probabilities
+        return entries.sum(axis=entries.ndim - 1) / entries.shape[-1]
 
     def build(self, x: Any) -> Any:
         g = self.gamma
         if g == 2:
-            return cp.sum_squares(x - 1) / (2 * x.size), [x >= 0]
+            shifts = cp.multiply(np.sqrt(x.size / self.odds(x.size)), x - 1)
+            return cp.sum_squares(shifts) / (2 * x.size), [x >= 0]
         if g in (0, 1):
-            return cp.mean(1 - x - cp.entr(x) if g == 1 else x - 1 - cp.log(x))
-        return cp.mean(_power(x, g) - g * x + g - 1) / (g * (g - 1)), [x >= 0]
+            return self.mean(1 - x - cp.entr(x) if g == 1 else x - 1 - cp.log(x))
+        return self.mean(_power(x, g) - g * x + g - 1) / (g * (g - 1)), [x >= 0]
 
     def formula(self, x: str = "x") -> str:
         g = self.gamma
@@ -60,9 +74,7 @@ class CressieRead(Function):
         def positive(x: Array) -> Array:
             return np.maximum(x, 0.0)
 
-        return Traits(
-            value=lambda x: self.phi(x).sum(axis=-1) / x.shape[-1], nearest=positive, room=positive
-        )
+        return Traits(value=lambda x: self.mean(self.phi(x)), nearest=positive, room=positive)
 
     def domain(self) -> Set:
         return bounds(0.0, np.inf)
@@ -116,17 +128,18 @@ class CressieRead(Function):
 
 
 class _CressieReadConjugate(Function):
-    """The mean of ``phi*(n y)`` for a vector of length n."""
+    """The mean of ``phi*(y / p)``, where p is each entry's weight in that mean."""
 
     def __init__(self, dispersion: CressieRead) -> None:
-        self.dispersion = dispersion
+        self.dispersion, self.size = dispersion, dispersion.size
 
     def build(self, y: Any) -> Any:
-        g, slope = self.dispersion.gamma, y.size * y
+        g, mean = self.dispersion.gamma, self.dispersion.mean
+        slope = cp.multiply(self.dispersion.odds(y.size), y)
         if g in (0, 1):
-            return cp.mean(cp.exp(slope) - 1 if g == 1 else -cp.log(1 - slope))
+            return mean(cp.exp(slope) - 1 if g == 1 else -cp.log(1 - slope))
         base = 1 + (g - 1) * slope
-        return cp.mean(_power(cp.pos(base) if g > 1 else base, g / (g - 1)) - 1) / g
+        return mean(_power(cp.pos(base) if g > 1 else base, g / (g - 1)) - 1) / g
 
     def formula(self, x: str = "x") -> str:
         return f"mean(phi*(len({x}) * {x})) for {self.dispersion!r}"
@@ -136,22 +149,22 @@ class _CressieReadConjugate(Function):
 
     def traits(self) -> Traits:
         g, parts = self.dispersion.gamma, self.dispersion.conjugate_parts
+        odds, mean = self.dispersion.odds, self.dispersion.mean
 
         def value(y: Array) -> Any:
             with np.errstate(all="ignore"):
-                return parts(y.shape[-1] * y)[0].sum(axis=-1) / y.shape[-1]
+                return mean(parts(odds(y.shape[-1]) * y)[0])
 
-        def link(y: Array) -> tuple[float, Array, Array]:
-            n = len(y)
+        def link(y: Array) -> tuple[Any, Array, Array]:
+            n = odds(y.shape[-1])
             values, x, curvature = parts(n * y)
-            return (
-                (float(values.sum()) / n if g > 0 or x.max() < np.inf else np.inf),
-                x,
-                n * curvature,
-            )
+            total = mean(values)
+            if g < 0:  # finite at the edge of its domain, but with no gradient there
+                total = np.where(x.max(axis=-1) < np.inf, total, np.inf)
+            return total, x, n * curvature
 
         def nearest(y: Array) -> Array:
-            return np.minimum(y, (1 - 1e-16) / ((1 - g) * y.shape[-1]))
+            return np.minimum(y, (1 - 1e-16) / ((1 - g) * odds(y.shape[-1])))
 
         return Traits(value=value, link=link, finite=g >= 1, nearest=nearest if g < 1 else None)
 
@@ -176,6 +189,17 @@ def as_dispersion(dispersion: Any) -> Function:
             f"dispersion must be {', '.join(map(repr, NAMED))}, a Cressie-Read exponent or a "
             f"Function, not {dispersion!r}."
         ) from None
+
+
+def as_probabilities(probabilities: Any) -> Array:
+    """Check that the probabilities of the states are positive and add up to one."""
+    shares = as_array(probabilities, "probabilities", ndim=1)
+    if not (len(shares) and shares.min() > 0 and abs(shares.sum() - 1) <= 1e-6):
+        raise InputError(
+            "probabilities must be positive and add up to one. Drop the states that cannot "
+            "occur, and divide the rest by their sum."
+        )
+    return shares / shares.sum()
 
 
 def dispersion_name(dispersion: Function) -> str:

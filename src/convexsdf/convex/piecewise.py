@@ -178,10 +178,10 @@ class Piecewise:
             x = maximizer(inside)
             return np.where(unmoved(y, inside), (x * inside).sum(axis=-1) - self._sum(x), np.inf)
 
-        def link(y: Array) -> tuple[float, Array, Array]:
+        def link(y: Array) -> tuple[Any, Array, Array]:
             free = (y - self.low) / self.ridge
             x = self._clip(free)
-            return x @ y - self._sum(x), x, (x == free) / self.ridge
+            return np.vecdot(x, y) - self._sum(x), x, (x == free) / self.ridge
 
         smooth = self.smooth and not straight.any()
         known = domain.traits()
@@ -204,7 +204,7 @@ class Piecewise:
         total = self._sum(x)
         return np.where(unmoved(x, self._clip(x)), total, np.inf) if self.bounded else total
 
-    def _link(self, x: Array) -> tuple[float, Array, Array]:
+    def _link(self, x: Array) -> tuple[Any, Array, Array]:
         return self._sum(x), self.ridge * x + self.low, self.ridge * np.ones_like(x)
 
     def _unbounded_prox(self, z: Array, step: Any) -> Array:

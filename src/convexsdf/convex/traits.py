@@ -42,11 +42,12 @@ class Traits:
     value : ``points -> f``, infinite outside the domain.
     prox : ``(point, step) -> argmin of step * f(x) + |x - point|^2 / 2``.
     jacobian : ``(point, step, directions) -> J @ directions``, J a derivative of the prox.
+        A prox that has one must also take a stack of points, with a column of steps.
     nearest : ``points ->`` nearby points in the closure of the domain; those inside stay put.
     gauge : ``points ->`` the least ``t >= 0`` with ``points / t`` in the domain.
     room : ``points ->`` how freely each entry can move inside the domain; zero at a bound.
     gradient : ``points ->`` the gradient. With it, certificates never evaluate the conjugate.
-    link : ``point -> (f, gradient, diagonal Hessian)``, if f is separable and smooth.
+    link : ``points -> (f, gradient, diagonal Hessian)``, if f is separable and smooth.
     finite : whether the domain is the whole space.
     indicator : whether f is zero on its domain.
     point : the only point of the domain (a number stands for every entry).
@@ -78,7 +79,7 @@ class Traits:
         gauge, room, gradient, link = self.gauge, self.room, self.gradient, self.link
         pace = weight / radius**2
 
-        def scaled_link(x: Array) -> tuple[float, Array, Array]:
+        def scaled_link(x: Array) -> tuple[Any, Array, Array]:
             assert link is not None
             level, slope, curvature = link(x / radius)
             return weight * level, slope * (weight / radius), curvature * pace

@@ -27,7 +27,8 @@ def primal_repairs(terms: Sequence[Term], start: Side, ys: Sequence[Array]) -> I
             yield side
     if any(side.misses[place].any() for place in _limits(terms)):
         for thorough in (False, True):
-            side = _corrected(terms, side.points[0], side.misses, ys, thorough)
+            moves = [np.where(side.rounding[:, None], 0.0, miss) for miss in side.misses]
+            side = _corrected(terms, side.points[0], moves, ys, thorough)
             yield side
 
 

@@ -21,18 +21,25 @@ def least_change(
     norms = np.where(norms > 0, norms, 1.0)
     residual = np.hstack(misses) / norms
     goal = 1e-14 * np.sqrt(np.vecdot(x, x))
-    change = np.zeros_like(x)
+    change, rows = np.zeros_like(x), np.flatnonzero(np.abs(residual).max(axis=1) > goal)
     if thorough:
         stacked = np.vstack([matrix.dense for matrix in maps]) / norms[:, None]
-        for row in np.flatnonzero(np.abs(residual).max(axis=1) > goal):
+        for row in rows:
             root = np.sqrt(room[row])
-            change[row] = (
-                root * lstsq(stacked * root, residual[row], 1e-9, lapack_driver="gelsy")[0]
-            )
-        return change
+            solution = lstsq(stacked * root, residual[row], 1e-9, lapack_driver="gelsy")[0]
+            change[row] = root * solution
+    else:
+        change[rows] = _conjugate_gradients(maps, norms, residual[rows], room[rows], goal[rows])
+    return change
+
+
+def _conjugate_gradients(
+    maps: Sequence[Any], norms: Array, residual: Array, room: Array, goal: Array
+) -> Array:
+    """The changes that bring each row's residual below its goal; zero where that fails."""
     ends = np.cumsum([matrix.shape[0] for matrix in maps])
     blocks = [(A, slice(end - A.shape[0], end)) for A, end in zip(maps, ends, strict=True)]
-    direction, squared = residual, np.vecdot(residual, residual)
+    change, direction, squared = np.zeros_like(room), residual, np.vecdot(residual, residual)
     for _ in range(25):
         unfinished = np.abs(residual).max(axis=1) > goal
         if not unfinished.any():
@@ -46,5 +53,4 @@ def least_change(
         residual = residual - length * image
         squared, previous = np.vecdot(residual, residual), squared
         direction = residual + np.where(previous > 0, squared / previous, 0.0)[:, None] * direction
-    finished = np.abs(residual).max(axis=1) <= goal
-    return np.where(finished[:, None], change, 0.0)
+    return np.where((np.abs(residual).max(axis=1) <= goal)[:, None], change, 0.0)

@@ -21,7 +21,7 @@ class Proximable:
     """A penalty's ``value(t)``, ``prox(z, step)`` and ``jacobian(z, step, directions)``."""
 
     value: Callable[[Array], Any]
-    prox: Callable[[Array, float], Array]
+    prox: Callable[[Array, Any], Array]
     jacobian: Callable[[Array, float, Array], Array]
 
 

@@ -11,7 +11,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
@@ -22,7 +22,7 @@ from .metric_prox import MetricProx, Proximable
 from .program import ConeProgram
 
 #: ``s -> (g*(s), its gradient, the diagonal of its Hessian)``; the value may be infinite.
-Link = Callable[[Array], tuple[float, Array, Array]]
+Link = Callable[[Array], tuple[Any, Array, Array]]
 
 _ITERATIONS = 200
 _MEMORY = 8
@@ -65,7 +65,7 @@ class Newton:
         self.matrix, self.link, self._path = matrix, link, path
         self._row_norm = _norm(matrix.ravel()) / len(matrix) ** 0.5
         curvature = link(np.zeros(matrix.shape[1]))[2]
-        self._unit = self._row_norm**2 * (float(curvature.sum()) / len(curvature) or 1.0)
+        self.unit = self._row_norm**2 * (float(curvature.sum()) / len(curvature) or 1.0)
         self._metric: MetricProx | None = None
         self._damping = 1e-11
 
@@ -74,7 +74,6 @@ class Newton:
         offset: Array,
         penalty: DualPenalty,
         starts: list[Array],
-        tol: float,
         diverges: Callable[[Iterate], bool],
     ) -> Iterate:
         """Iterate from the best start, or from zero if none is usable, and return the last point.
@@ -94,7 +93,8 @@ class Newton:
                     self._refresh(current, previous)
                     history.count, previous = 0, np.inf
                 model = self._model_step(current, offset, penalty)
-                goal = self._goal(current, tol)
+                # Iterating down to rounding costs less than having the certificate repair x.
+                goal = 1e-13 * self._row_norm * _norm(current.x)
                 # A conic subproblem resolves the value less well than arithmetic does.
                 noise = 1e-12 * abs(current.value) * (penalty.closed is None)
                 if refresh and abs(model.decrease) <= max(noise, _rounding(current, offset)):
@@ -134,7 +134,7 @@ class Newton:
         weighted = self.matrix * np.sqrt(current.curvature)
         hessian = weighted @ weighted.T
         trust = 0.01 * miss / _norm(current.theta) if miss < np.inf and current.theta.any() else 0
-        hessian.flat[:: len(hessian) + 1] += max(self._damping * self._unit, trust)
+        hessian.flat[:: len(hessian) + 1] += max(self._damping * self.unit, trust)
         self._metric = MetricProx(hessian)
 
     def _model_step(self, current: Iterate, offset: Array, penalty: DualPenalty) -> _Step:
@@ -143,7 +143,7 @@ class Newton:
         gradient = -(self.matrix @ current.x + offset)
         target = None
         if closed is not None and metric is None:
-            target = closed.prox(theta - gradient / self._unit, 1 / self._unit)
+            target = closed.prox(theta - gradient / self.unit, 1 / self.unit)
         elif closed is not None and metric is not None:
             target = metric.solve(closed, theta, gradient, 1e-3)
         if closed is not None and target is not None:
@@ -155,7 +155,7 @@ class Newton:
             v = solve_conic(model, lambda a: a.within(1e-10 * max(size, abs(a.value)))).point
             target, cost = v[: len(theta)], program.objective(v)
         move = target - theta
-        miss = self._unit * _norm(move) if metric is None else _norm(metric.hessian @ move)
+        miss = self.unit * _norm(move) if metric is None else _norm(metric.hessian @ move)
         return _Step(target, move, cost, gradient @ move + cost - current.penalty, miss)
 
     def _accelerated(
@@ -197,18 +197,6 @@ class Newton:
         last = self._at(step.target, offset, step.penalty)
         x = current.x - current.curvature * (step.move @ self.matrix)
         return last._replace(x=x) if np.isfinite(last.value) else current
-
-    def _goal(self, current: Iterate, tol: float) -> float:
-        """The residual at which to stop.
-
-        The certificate can repair what is left. For one fit that costs more than iterating down
-        to rounding; for a path, whose points it repairs together, it costs less.
-        """
-        scale = self._row_norm * _norm(current.x)
-        if not self._path:
-            return 1e-13 * scale
-        for_gap = 1e-2 * tol * abs(current.value) / (_norm(current.theta) or 1.0)
-        return max(min(1e-10 * scale, for_gap), 1e-13 * scale)
 
     def _slow(self, length: float, miss: float, previous: float, goal: float) -> bool:
         """Whether a new Hessian would cost less than the iterations that it saves."""

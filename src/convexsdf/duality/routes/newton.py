@@ -13,6 +13,7 @@ from scipy.linalg import lapack
 from ...arrays import Array
 from ...convex.evaluator import Evaluator
 from ...convex.separable import SeparableSum
+from ...solvers.lockstep import Penalties, solve_together
 from ...solvers.metric_prox import FREE, Proximable
 from ...solvers.newton import DualPenalty, Iterate, Newton
 from ...solvers.program import ConeProgram, couple
@@ -35,7 +36,7 @@ def propose(terms: Sequence[Term], tol: float) -> Proposal | None:
             propose([t.select([row]) for t in terms], tol) for row in range(len(terms[0].weight))
         ]
         return _joined([point for point in points if point is not None])
-    x, found, rays = _Dual(curved[0], equalities, others).solve_path(tol)
+    x, found, rays = _Dual(curved[0], equalities, others).solve_path()
     return Proposal(x, [found[term.name] for term in terms], rays)
 
 
@@ -68,29 +69,50 @@ class _Dual:
         assert link is not None
         self.newton = Newton(matrix, link, path=len(curved.weight) > 4)
 
-    def solve_path(self, tol: float) -> tuple[Array, dict[str, Array], list[int]]:
-        count = len(self.curved.weight)
-        positions = sum((t.radius + t.weight for t in self.others), np.zeros(count))
-        iterates: list[Iterate] = []
-        solved: list[int] = []
+    def solve_path(self) -> tuple[Array, dict[str, Array], list[int]]:
+        theta, solved = self._together()
+        slopes, x = np.empty((2, len(theta), len(self.curved.offset)))
+        if solved:
+            slopes[solved] = -theta[solved] @ self.newton.matrix
+            x[solved] = self.newton.link(slopes[solved])[1]
+        positions = sum((t.radius + t.weight for t in self.others), np.zeros(len(theta)))
         rays: list[int] = []
-        for row in range(count):
-            penalty, recent = self._penalty(row), solved[-4:]
-            starts = [iterates[recent[-1]].theta] if recent else []
-            if len(recent) > 1 and penalty.closed is not None:
-                weights = _lagrange(positions[recent], positions[row])
-                starts.append(weights @ np.array([iterates[known].theta for known in recent]))
-            iterate = self.newton.solve(self.offset, penalty, starts, tol, self._diverges)
+        for row in sorted(set(range(len(theta))) - set(solved)):
+            penalty, near = self._penalty(row), sorted(solved, key=lambda k: abs(k - row))[:4]
+            starts = [theta[near[0]]] if near else []
+            if len(near) > 1 and penalty.closed is not None:
+                starts += [theta[row], _lagrange(positions[near], positions[row]) @ theta[near]]
+            iterate = self.newton.solve(self.offset, penalty, starts, self._diverges)
             ray = self._ray(iterate) if iterate.diverged else None
-            iterates.append(ray or iterate)
+            theta[row], slopes[row], x[row] = (ray or iterate)[:3]
             (rays if ray else solved).append(row)
-        theta = np.array([iterate.theta for iterate in iterates])
         own, other = theta[:, : self.free], theta[:, self.free :]
         stacked = np.hstack([(self.unit * own - other @ self.loadings) @ self.to_basis, other])
         rest = [*self.equalities, *self.others]
         found = {t.name: y for t, y in zip(rest, multipliers_of(rest, stacked), strict=True)}
-        found[self.curved.name] = np.array([iterate.slopes for iterate in iterates])
-        return np.array([iterate.x for iterate in iterates]) - self.curved.offset, found, rays
+        found[self.curved.name] = slopes
+        return x - self.curved.offset, found, rays
+
+    def _together(self) -> tuple[Array, list[int]]:
+        """A dual point for each row of a long path, and the rows for which it is the solution."""
+        count, free, newton = len(self.curved.weight), self.free, self.newton
+        term = self.others[0] if count > 4 and len(self.others) == 1 else None
+        closed = term and term.function.conjugate.proximable
+        if term is None or closed is None:
+            return np.zeros((count, len(self.offset))), []
+        weight, radius = term.weight, (term.weight / term.radius)[:, None]
+
+        def prox(z: Array, step: float, rows: Array) -> Array:
+            steps = step * weight[rows, None] / radius[rows] ** 2
+            z[:, free:] = radius[rows] * closed.prox(z[:, free:] / radius[rows], steps)
+            return z
+
+        penalties = Penalties(lambda t, k: weight[k] * closed.value(t[:, free:] / radius[k]), prox)
+        with np.errstate(all="ignore"):
+            theta, converged = solve_together(
+                newton.matrix, self.offset, newton.link, penalties, newton.unit, count
+            )
+        return theta, np.flatnonzero(converged).tolist()
 
     def _penalty(self, row: int) -> DualPenalty:
         """The conjugates of the other terms, as one function of all the dual variables."""
