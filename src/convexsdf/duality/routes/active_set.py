@@ -1,0 +1,127 @@
+"""The active-set route: least squares plus separable terms, or plus a sum of group norms."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import reduce
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+from scipy.sparse.linalg import aslinearoperator
+
+from ...arrays import Array
+from ...solvers.active_set import Separable
+from ...solvers.group_lasso import GroupPath
+from ...solvers.least_squares import SeparablePath, ridge_path, solve_path
+from ..terms import Term, multipliers_of
+from .proposal import Proposal
+
+
+def propose(terms: Sequence[Term], tol: float) -> Proposal | None:
+    """Solve to rounding, whatever ``tol``, carrying the active set along the path."""
+    losses = [term for term in terms if not term.matrix.identity or term.offset.any()]
+    penalties = [term for term in terms if not any(term is loss for loss in losses)]
+    if all(term.matrix.identity for term in losses) or not all(map(_is_square, losses)):
+        return None
+    traits = [term.function.traits for term in penalties]
+    grouped = len(traits) == 1 and traits[0].groups is not None
+    if not grouped and any(known.piecewise is None for known in traits):
+        return None
+    matrix, target, roots = _least_squares(losses)
+    if traits and traits[0].groups is not None:
+        groups, term = traits[0].groups, penalties[0]
+        path = GroupPath(groups.labels, np.outer(term.weight / term.radius, groups.weights))
+        x, residuals, descents = solve_path(matrix, target, path)
+        shares = [descents]
+    else:
+        parts = [_separable(term) for term in penalties]
+        x, residuals, descents = _solve_separable(matrix, target, parts, len(terms[0].weight))
+        shares = _shares(descents, x, parts)
+    found = [*multipliers_of(losses, -roots * residuals), *shares]
+    by_name = {term.name: y for term, y in zip([*losses, *penalties], found, strict=True)}
+    return Proposal(x, [by_name[term.name] for term in terms])
+
+
+def _is_square(term: Term) -> bool:
+    """Whether a term is a weighted sum of squares, the same all along the path."""
+    piece = term.function.traits.piecewise
+    if piece is None or piece.bounded or not piece.smooth or not np.all(piece.ridge):
+        return False
+    return bool((term.weight == term.weight[0]).all() and (term.radius == term.radius[0]).all())
+
+
+def _least_squares(losses: Sequence[Term]) -> tuple[Any, Array, Array]:
+    """A and z such that the terms add up to ``|A x - z|^2 / 2``, and the factors of their rows."""
+    roots, targets = [], []
+    for term in losses:
+        assert term.function.traits.piecewise is not None
+        piece = term.function.traits.piecewise.scaled(term.weight[0], term.radius[0])
+        roots.append(np.sqrt(piece.ridge) * np.ones(len(term.offset)))
+        targets.append(-roots[-1] * (term.offset + piece.low / piece.ridge))
+    root, matrix = np.concatenate(roots), losses[0].matrix.operand
+    if len(losses) > 1:
+        matrix = np.vstack([term.matrix.dense for term in losses])
+    if (root != 1).any():
+        scale = aslinearoperator(sp.diags_array(root))
+        dense = isinstance(matrix, np.ndarray)
+        matrix = root[:, None] * matrix if dense else scale @ aslinearoperator(matrix)
+    return matrix, np.concatenate(targets), root
+
+
+def _separable(term: Term) -> Separable:
+    """A term's pieces along the path. A field that does not vary keeps a single row."""
+    piece = term.function.traits.piecewise
+    assert piece is not None
+
+    def times(field: Any, factors: Array) -> Array:
+        field = np.atleast_2d(field)
+        constant = (factors == factors[0]).all() or not field.any()
+        return field * (factors[:1] if constant else factors)[:, None]
+
+    slope = term.weight / term.radius
+    return Separable(
+        times(piece.ridge, slope / term.radius),
+        times(piece.low, slope),
+        times(piece.high, slope),
+        times(piece.lower, term.radius),
+        times(piece.upper, term.radius),
+    )
+
+
+def _solve_separable(
+    matrix: Any, target: Array, parts: Sequence[Separable], count: int
+) -> tuple[Array, Array, Array]:
+    height, size = matrix.shape
+    total = reduce(_added, parts) if parts else Separable(*map(np.atleast_2d, Separable()))
+    ridge, low, high, lower, upper = total
+    plain = not (low.any() or high.any() or np.isfinite(lower).any() or np.isfinite(upper).any())
+    spectral = plain and len(parts) == 1 and ridge.any() and (count > 10 or height < size)
+    if spectral and isinstance(matrix, np.ndarray):
+        strengths = ridge.max(axis=1) / ridge[0].max() * np.ones(count)
+        x, residuals = ridge_path(matrix, target, ridge[0] * np.ones(size), strengths)
+        return x, residuals, residuals @ matrix
+    return solve_path(matrix, target, SeparablePath(total, count, size))
+
+
+def _added(first: Separable, second: Separable) -> Separable:
+    sums = (a + b for a, b in zip(first[:3], second[:3], strict=True))
+    lower, upper = np.maximum(first.lower, second.lower), np.minimum(first.upper, second.upper)
+    return Separable(*sums)._replace(lower=lower, upper=upper)
+
+
+def _shares(descents: Array, x: Array, parts: Sequence[Separable]) -> list[Array]:
+    """Divide the descent among the terms, giving each a subgradient of its own at x."""
+    if len(parts) == 1:
+        return [descents]
+    spans = [
+        (
+            ridge * x + np.where(x <= lower, -np.inf, np.where(x > 0, high, low)),
+            ridge * x + np.where(x >= upper, np.inf, np.where(x < 0, low, high)),
+        )
+        for ridge, low, high, lower, upper in parts
+    ]
+    shares = [np.clip(0.0, *span) for span in spans]
+    for place, span in enumerate(spans):
+        shares[place] = np.clip(shares[place] + descents - sum(shares), *span)
+    return shares

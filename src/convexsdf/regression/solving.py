@@ -1,0 +1,101 @@
+"""Certified solutions of a regression's declaration, with exact zeros on every route."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import Array
+from ..catalog.sets import Box
+from ..duality.certify import certify
+from ..duality.results import Solution
+from ..duality.solve import solve_terms
+from ..duality.terms import Term
+from ..errors import SolverError
+from .model import Model
+
+
+def solve_alphas(model: Model, alphas: Array) -> list[Solution]:
+    """A certified solution at each alpha, in the order given."""
+    settings, (distinct, places) = model.settings, np.unique(alphas, return_inverse=True)
+    weights = distinct[distinct > 0][::-1]
+    solutions = []
+    if len(weights):
+        *others, penalty = model.problem(1.0).compile(len(weights))
+        terms = [*others, replace(penalty, weight=penalty.weight * weights)]
+        solutions = solve_exactly(terms, settings.solver, settings.tol)[::-1]
+    if distinct[0] == 0:
+        solutions.insert(0, _unpenalized(model))
+    for solution in solutions:
+        if solution.certificate.status != "optimal":
+            _explain(model, solution)
+    return [solutions[place] for place in places.tolist()]
+
+
+def solve_exactly(terms: Sequence[Term], solver: str, tol: float) -> list[Solution]:
+    """Solve a declaration whose first term is least squares, and make its zeros exact."""
+    solutions = solve_terms(terms, solver, tol)
+    for row, solution in enumerate(solutions):
+        if solution.certificate.route != "active_set" and solution.certificate.status == "optimal":
+            solutions[row] = _with_exact_zeros([t.select([row]) for t in terms], solution, tol)
+    return solutions
+
+
+def _with_exact_zeros(terms: Sequence[Term], solution: Solution, tol: float) -> Solution:
+    """Set the near-zero coefficients to zero, if need be solve again, and keep what certifies.
+
+    The new pair must be as accurate as the old, so a small coefficient that is real survives.
+    """
+    loss, certificate = terms[0], solution.certificate
+    tol = min(tol, max(10 * certificate.gap, 1e-12))
+    effects = np.abs(solution.x) * loss.matrix.column_norms
+    effects /= np.linalg.norm(loss.offset) or 1.0
+    for small in (effects <= 1e-6, effects <= 1e-9):
+        if not solution.x[small].any():
+            break
+        if zeroed := _zeroed(terms, solution.x, small, solution, tol):
+            return zeroed
+        room = np.where(small, 0.0, np.inf)
+        fixed = Term.of("zeros", Box(-room, room).indicator(), len(small))
+        again = solve_terms([*terms, fixed], certificate.route, tol)[0]
+        if zeroed := _zeroed(terms, again.x, small, solution, tol):
+            return zeroed
+    return solution
+
+
+def _zeroed(
+    terms: Sequence[Term], x: Array, small: Array, dual: Solution, tol: float
+) -> Solution | None:
+    """``x`` with these entries zero, if the multipliers of ``dual`` certify it."""
+    x, route = np.where(small, 0.0, x), dual.certificate.route
+    multipliers = [dual.multipliers[term.name][None] for term in terms]
+    graded = certify(terms, x[None], multipliers, tol=tol, route=route, as_given=True)[0]
+    optimal = graded.certificate.status == "optimal" and np.isfinite(x).all()
+    return replace(graded, x=x) if optimal else None
+
+
+def _unpenalized(model: Model) -> Solution:
+    """The fit at alpha zero. Of many equally good ones, it is the shortest."""
+    terms, settings = model.problem(0.0).compile(), model.settings
+    solution = solve_exactly(terms, settings.solver, settings.tol)[0]
+    unique = model.design.regular or model.ridge or not isinstance(model.design.matrix, np.ndarray)
+    if unique or not (model.penalty.traits().finite and model.geometry.singular):
+        return solution
+    nothing = np.zeros(len(solution.x), dtype=bool)
+    return _zeroed(terms, model.initial, nothing, solution, settings.tol) or solution
+
+
+def _explain(model: Model, solution: Solution) -> None:
+    """Raise `SolverError`, with the point in the user's units."""
+    point, certificate = solution.x / model.design.scales, solution.certificate
+    dense = isinstance(model.design.matrix, np.ndarray)
+    if certificate.status == "inaccurate" and dense and not model.wide and model.geometry.singular:
+        raise SolverError(
+            f"No route could certify an answer ({certificate}). The columns of X are dependent up "
+            "to rounding. Drop the redundant ones, or use singular='minimum_norm'.",
+            point,
+            certificate,
+        )
+    replace(solution, x=point).certified()

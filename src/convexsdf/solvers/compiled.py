@@ -1,0 +1,56 @@
+"""Kernels are written once, in NumPy, and compiled by numba only when the work repays it.
+
+Importing numba takes most of a second and a first compilation many more, so small jobs run the
+same functions interpreted and never load it.
+"""
+
+from collections.abc import Callable
+from functools import cache, wraps
+from typing import Any, TypeVar
+
+Kernel = TypeVar("Kernel", bound=Callable[..., Any])
+
+# Sums may be reordered, which lets them vectorize; infinities keep their meaning.
+_OPTIONS = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
+
+_bodies: dict[Callable[..., Any], Callable[..., Any]] = {}
+_methods: list[Callable[..., Any]] = []
+
+
+def kernel(function: Kernel) -> Kernel:
+    """Let compiled code call this function."""
+    _bodies[function] = function
+    return function
+
+
+def kernel_method(method: Kernel) -> Kernel:
+    """Let compiled code call this method of a named tuple."""
+    _methods.append(method)
+    return method
+
+
+def interpreted_as(library_call: Callable[..., Any]) -> Callable[[Kernel], Kernel]:
+    """Mark a scalar loop that only compiled code runs. The interpreter calls BLAS in its place."""
+
+    def decorate(loop: Any) -> Any:
+        _bodies[library_call] = loop
+        return library_call
+
+    return decorate
+
+
+@cache
+def compiled(function: Kernel) -> Kernel:
+    """The compiled form of a function that calls only NumPy and kernels, cached on disk."""
+    import numba
+    from numba.extending import overload, overload_method
+
+    def always(body: Any) -> Any:
+        return wraps(body)(lambda *types: body)
+
+    options = {"jit_options": _OPTIONS}
+    for called, body in _bodies.items():
+        overload(called, **options)(always(body))
+    for method in _methods:
+        overload_method(numba.types.BaseNamedTuple, method.__name__, **options)(always(method))
+    return numba.njit(function, cache=True, nogil=True, **_OPTIONS)
