@@ -1,4 +1,7 @@
 from .errors import ArbitrageError as ArbitrageError
+from .convex.check import check as check
+from .duality.diagnosis import Diagnosis as Diagnosis
+from .errors import CheckError as CheckError
 from .errors import InputError as InputError
 from .errors import SolverError as SolverError
 from .summary import Summary as Summary
@@ -17,3 +20,15 @@ from .duality.results import Certificate as Certificate
 from .duality.results import Solution as Solution
 from .smart.estimator import SmartSDF as SmartSDF
 from .smart.path import SDFPath as SDFPath
+from .regression.estimator import PenalizedLS as PenalizedLS
+from .regression.validation import PenalizedLSCV as PenalizedLSCV
+from .data.quotes import read_options as read_options
+from .options.panel import OptionPanel as OptionPanel
+from .options.estimator import KernelSDF as KernelSDF
+from .data import economies as economies
+from .options.shapes import Shape as Shape
+from .options.forwards import parity_forwards as parity_forwards
+from .regression.path import RegressionPath as RegressionPath
+from .regression.intervals import Inference as Inference
+from .regression.proximal import proximal_estimate as proximal_estimate
+from .regression.limits import LimitTheory as LimitTheory

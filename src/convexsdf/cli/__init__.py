@@ -9,6 +9,7 @@ import sys
 import typer
 
 from .demo import demo
+from .kernel import kernel
 from .smart import smart
 
 app = typer.Typer(
@@ -20,6 +21,7 @@ app = typer.Typer(
 )
 app.command()(demo)
 app.command()(smart)
+app.command("options")(kernel)
 
 
 def main() -> None:

@@ -1,0 +1,109 @@
+"""``convexsdf options``: a kernel SDF from files of option quotes."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from . import options
+from .options import DATA, FILES, MODEL, flag, name_or_number, names, option
+
+
+def kernel(
+    quotes: Annotated[
+        list[Path],
+        typer.Argument(metavar="QUOTES", help="Plain CSV files, or a vendor's, of one underlying."),
+    ],
+    closes: Annotated[Path, option("FILE", "The underlying's daily closes.", DATA)],
+    states: Annotated[
+        Path | None, option("FILE", "Dated states, such as VIX, in any units.", DATA)
+    ] = None,
+    use: Annotated[
+        list[str] | None, option("NAMES", "Columns of the states file. By default all.", DATA)
+    ] = None,
+    rates: Annotated[
+        Path | None, option("FILE", "Annual rates. Without them nothing is discounted.", DATA)
+    ] = None,
+    horizon: Annotated[
+        str, option("NAME", "auto, monthly, weekly, same-day or a number of days.", DATA)
+    ] = "auto",
+    keep_illiquid: Annotated[
+        bool, flag("--keep-illiquid", "Keep options without volume or open interest.", DATA)
+    ] = False,
+    states_at_open: Annotated[
+        bool, flag("--states-at-open", "Same-day options may use that day's states.", DATA)
+    ] = False,
+    shrinkage: Annotated[str, option("RHO", "A positive number, or cv.", MODEL)] = "cv",
+    length_scale: Annotated[
+        float | None, option("MONEYNESS", "By default two implied deviations.", MODEL)
+    ] = None,
+    features: Annotated[
+        list[str] | None, option("NAMES", "Fields such as implied_volatility.", MODEL)
+    ] = None,
+    dispersion: Annotated[
+        str, option("NAME", "variance, kl, hellinger or a Cressie-Read exponent.", MODEL)
+    ] = "variance",
+    shape: Annotated[
+        list[str] | None, option("NAMES", "Impose decreasing, convex or concave.", MODEL)
+    ] = None,
+    costs: Annotated[
+        float, option("SHARE", "Of the half spread paid; 1 trades at bid and ask.", MODEL)
+    ] = 0.0,
+    folds: Annotated[int, option("COUNT", "Chronological validation folds.", MODEL)] = 5,
+    solver: options.Solver = "auto",
+    tol: options.Tolerance = 1e-7,
+    out: options.Out = None,
+    as_json: options.Json = False,
+    layout: Annotated[str | None, option("NAME", "Such as optionmetrics or plain.", FILES)] = None,
+    column: Annotated[
+        list[str] | None, option("FIELD=NAME", "Such as expiry=Maturity. May be repeated.", FILES)
+    ] = None,
+    date: Annotated[str | None, option("DATE", "The quote date of a snapshot.", FILES)] = None,
+    strike_unit: Annotated[
+        float | None, option("NUMBER", "What to divide the strikes by.", FILES)
+    ] = None,
+    rate_units: Annotated[str, option("UNITS", "decimal or percent.", FILES)] = "decimal",
+    date_format: options.DateFormat = None,
+    decimal: options.Decimal = None,
+    encoding: options.Encoding = None,
+) -> None:
+    """Learn the SDF as a function of the return, and the option portfolio behind it."""
+    from ..data.quotes import read_options, stack_quotes
+    from ..data.series import read_rates, read_series, read_states
+    from ..options.panel import OptionPanel
+    from .outcome import Outcome
+
+    inputs = [*quotes, *(path for path in (closes, states, rates) if path)]
+    text: dict[str, Any] = {"date_format": date_format, "decimal": decimal, "encoding": encoding}
+    vendor: dict[str, Any] = {"layout": layout, "date": date, "strike_unit": strike_unit}
+    with Outcome(out, as_json, inputs) as outcome:
+        columns = dict(item.partition("=")[::2] for item in column or [])
+        dated = read_states(states, use=names(use), **text) if states or names(use) else None
+        outcome.data = panel = OptionPanel.from_quotes(
+            stack_quotes(
+                [read_options(path, columns=columns, **vendor, **text) for path in quotes]
+            ),
+            closes=read_series(closes, **text),
+            states=dated if dated is not None and len(dated.columns) else None,
+            rates=read_rates(rates, units=rate_units, **text) if rates else None,
+            horizon=int(horizon) if horizon.isdecimal() else horizon.lower(),
+            liquid_only=not keep_illiquid,
+            states_at_open=states_at_open,
+        )
+        # Imported after the files are read, so that a fault in one is reported without waiting.
+        from ..options.estimator import KernelSDF
+
+        fit = KernelSDF(
+            states=None if dated is None else list(dated),
+            features=names(features),
+            shrinkage=name_or_number(shrinkage),
+            length_scale=length_scale,
+            dispersion=name_or_number(dispersion),
+            shape=names(shape),
+            costs=costs,
+            folds=folds,
+            solver=solver.lower(),
+            tol=tol,
+        ).fit(panel)
+        outcome.data = None  # the fit's own summary includes the panel's
+        outcome.show(fit)

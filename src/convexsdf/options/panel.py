@@ -1,0 +1,242 @@
+"""`OptionPanel`: out-of-the-money options by date, with the return that each date went on to see."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Array
+from ..errors import InputError
+from ..inputs import as_array, listing
+from ..summary import Summary
+from .cleaning import clean_quotes
+from .schema import DESCRIPTIVE, checked_panel
+
+
+class OptionPanel:
+    """One chain of out-of-the-money options per date, each held to expiry.
+
+    Parameters
+    ----------
+    frame : DataFrame
+        A row per option, in any order, with the columns
+
+        - ``date``: dates or whole numbers;
+        - ``moneyness``: strike over forward. Up to one it is a put, above one a call;
+        - ``price``: the undiscounted premium over the forward;
+        - ``gross_return``: the underlying at expiry over the forward; NaN if not yet known;
+        - optionally ``expiry``, which reveals overlapping holding periods, and ``half_spread``,
+          in the units of ``price``;
+        - any states (one value per date) and features (one per option).
+
+    Attributes
+    ----------
+    frame : DataFrame
+        A copy, sorted by date and moneyness.
+    dates : Index
+    gross_returns : ndarray of shape (T,)
+    moneyness, prices, owner : ndarray of shape (N,)
+        For each option; ``owner`` is the position of its date.
+    starts : ndarray of shape (T + 1,)
+        The options of date t are ``starts[t]:starts[t + 1]``.
+    dropped : Series
+        The number of quotes that `from_quotes` dropped, by reason.
+    notes : tuple of str
+        What `from_quotes` assumed.
+
+    Examples
+    --------
+    >>> chain = {"moneyness": [0.95, 1.0, 1.05], "price": [0.006, 0.023, 0.007]}
+    >>> OptionPanel(pd.DataFrame({"date": 1, **chain, "gross_return": 1.02}))
+    <OptionPanel: 3 options on 1 dates, 1 to 1>
+    """
+
+    def __init__(self, frame: Any) -> None:
+        self.frame, self.owner, self.dates = checked_panel(frame)
+        self.starts = np.searchsorted(self.owner, np.arange(len(self.dates) + 1))
+        self.moneyness, self.prices = (self.frame[c].to_numpy() for c in ("moneyness", "price"))
+        self.gross_returns = self._by_date("gross_return")
+        self.dropped = pd.Series(index=pd.Index([], name="reason"), dtype=int, name="quotes")
+        self.notes: tuple[str, ...] = ()
+
+    @classmethod
+    def from_quotes(
+        cls,
+        quotes: Any,
+        *,
+        closes: Any,
+        states: Any = None,
+        rates: Any = None,
+        horizon: str | int = "auto",
+        liquid_only: bool = True,
+        states_at_open: bool = False,
+    ) -> OptionPanel:
+        """Clean raw quotes of European options on one underlying.
+
+        Parameters
+        ----------
+        quotes : DataFrame
+            As from `read_options`: date, expiry, type, strike, and bid and ask or mid. A column
+            ``forward`` replaces put-call parity. Other columns are kept, for use as features.
+        closes : Series, DataFrame, path or None
+            The underlying's daily closes. With None the returns stay unknown, which is enough to
+            evaluate a fitted curve or its holdings.
+        states : Series, DataFrame or path, optional
+            Dated by when they became known. Each quote date takes the latest, never a later one.
+        rates : Series, DataFrame or path, optional
+            Annual, continuously compounded, in decimals. Without them nothing is discounted.
+        horizon : {"auto", "monthly", "weekly", "same-day"} or int
+            Which chains to hold. A number keeps, on every date, the expiry nearest to that many
+            days. ``"auto"`` keeps all if no date has two expiries, and is otherwise monthly.
+        liquid_only : bool
+            Drop options without volume or open interest, as the paper does.
+        states_at_open : bool
+            Same-day options take the previous day's states, unless these are opening values.
+        """
+        frame, dropped, notes = clean_quotes(
+            quotes, closes, states, rates, horizon, liquid_only, states_at_open
+        )
+        panel = cls(frame)
+        panel.dropped, panel.notes = dropped, notes
+        return panel
+
+    def __len__(self) -> int:
+        return len(self.dates)
+
+    def __repr__(self) -> str:
+        return f"<OptionPanel: {len(self.frame):,} options on {len(self):,} dates, {self._span}>"
+
+    def select(self, dates: Any) -> OptionPanel:
+        """The panel on one date, a list of them, or a slice whose ends are both included."""
+        try:
+            if isinstance(dates, slice):
+                places = np.arange(len(self))[self.dates.slice_indexer(dates.start, dates.stop)]
+            else:
+                places = pd.Series(np.arange(len(self)), self.dates).loc[dates]
+        except (KeyError, TypeError, ValueError):
+            places = []
+        if not np.size(places):
+            raise InputError(
+                f"The panel has no options on {listing([dates])}. Choose among its dates, which "
+                f"run from {self._span}."
+            )
+        rows = [np.arange(*self.starts[place : place + 2]) for place in np.unique(places)]
+        return OptionPanel(self.frame.take(np.concatenate(rows)))
+
+    @cached_property
+    def weights(self) -> Array:
+        """The trapezoid rule's weight of each option within its chain."""
+        gaps = np.where(np.diff(self.owner), 0.0, np.diff(self.moneyness))
+        return (np.append(gaps, 0.0) + np.append(0.0, gaps)) / 2
+
+    @property
+    def implied_variances(self) -> pd.Series:
+        """Each date's risk-neutral variance of the gross return, ``2 sum of weights * prices``."""
+        return pd.Series(2 * self.total(self.weights * self.prices), self.dates, name="variance")
+
+    @cached_property
+    def implied_deviation(self) -> float:
+        """The root of the mean implied variance: the scale on which returns vary."""
+        return float(np.sqrt(self.implied_variances.mean()))
+
+    @cached_property
+    def settled(self) -> Array:
+        """For each date, the position of the first later date on which its return is known."""
+        following = np.arange(1, len(self) + 1)
+        if "expiry" not in self.frame:
+            return following
+        return np.maximum(self.dates.searchsorted(self._by_date("expiry")), following)
+
+    @property
+    def overlap(self) -> int:
+        """The most later dates that begin during one holding period."""
+        return int((self.settled - np.arange(len(self))).max() - 1)
+
+    @property
+    def states(self) -> pd.DataFrame:
+        """The further columns of numbers that have one value per date."""
+        numeric = self.frame.select_dtypes(["number", "bool"]).columns
+        names = [name for name in numeric if name not in DESCRIPTIVE and self._is_dated(name)]
+        return self.frame[names].take(self.starts[:-1]).set_axis(self.dates)
+
+    def total(self, values: Array) -> Array:
+        """The sum over each date's options."""
+        return np.add.reduceat(values, self.starts[:-1])
+
+    def payoffs(self, gross_return: Any) -> Array:
+        """What each option pays, per unit of forward, at one return or at a return for each."""
+        gain = gross_return - self.moneyness
+        return np.maximum(np.where(self.moneyness <= 1, -gain, gain), 0.0)
+
+    def option_values(self, names: Sequence[str]) -> Array:
+        """Some columns as a finite matrix, with a row per option."""
+        if absent := [name for name in names if name not in self.frame]:
+            raise InputError(
+                f"The panel has no column {listing(absent)}. Choose among "
+                f"{listing(self.frame.columns, 20)}."
+            )
+        columns = [as_array(self.frame[name], f"The column {name}") for name in names]
+        return np.column_stack([np.empty((len(self.frame), 0)), *columns])
+
+    def state_values(self, names: Sequence[str]) -> Array:
+        """Some states as a finite matrix, with a row per date."""
+        values = self.option_values(names)
+        if varying := [name for name in names if not self._is_dated(name)]:
+            raise InputError(
+                f"{listing(varying)} differs between the options of one date, so it is no state. "
+                "Pass it in features=[...]."
+            )
+        return values[self.starts[:-1]]
+
+    def require_returns(self) -> OptionPanel:
+        """The panel itself, provided that every return is known."""
+        if len(unknown := self.dates[np.isnan(self.gross_returns)]):
+            raise InputError(
+                f"gross_return is unknown on {listing(unknown)}. Pass closes that reach the "
+                "expiries, or select the other dates."
+            )
+        return self
+
+    def summary(self) -> Summary:
+        """The size of the panel, what was dropped to make it, and what was assumed."""
+        counts = np.diff(self.starts)
+        facts = {
+            "Dates": f"{len(self):,}, {self._span}",
+            "Options": f"{counts.sum():,}, from {counts.min()} to {counts.max()} a date",
+            "Moneyness": f"{self.moneyness.min():.3f} to {self.moneyness.max():.3f}",
+            "Mean implied variance": self.implied_deviation**2,
+            "Mean of (R - 1)^2": float(np.mean((self.gross_returns - 1) ** 2)),
+        }
+        tables = {"Quotes dropped": self.dropped.to_frame()} if len(self.dropped) else {}
+        overlap = (
+            f"A holding period overlaps up to {self.overlap} later ones, so validation folds are "
+            "purged and standard errors are HAC."
+        )
+        notes = (*self.notes, overlap) if self.overlap else self.notes
+        return Summary("Option panel", {"Data": facts}, tables, notes)
+
+    @property
+    def _span(self) -> str:
+        return " to ".join(listing([date]) for date in self.dates[[0, -1]])
+
+    def _is_dated(self, name: str) -> bool:
+        values = self.frame[name].to_numpy()
+        first = values[self.starts[:-1]][self.owner]
+        return bool(((values == first) | (pd.isna(values) & pd.isna(first))).all())
+
+    def _by_date(self, name: str) -> Array:
+        if not self._is_dated(name):
+            raise InputError(
+                f"{name} differs between the options of one date. A panel holds one expiry per "
+                "date; OptionPanel.from_quotes chooses it."
+            )
+        return self.frame[name].to_numpy()[self.starts[:-1]]
+
+
+def as_panel(panel: Any) -> OptionPanel:
+    """A panel itself, or the panel of a frame."""
+    return panel if isinstance(panel, OptionPanel) else OptionPanel(panel)
