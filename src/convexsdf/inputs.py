@@ -43,17 +43,17 @@ class Table:
             )
         return self
 
-    def with_columns(self, columns: pd.Index | None, count: int) -> Table:
+    def with_columns(self, columns: pd.Index | None, count: int, of: str = "the fit") -> Table:
         """The columns seen in a fit, in that order: by label if both have labels."""
         if self.columns is not None and columns is not None:
             if self.columns.equals(columns):
                 return self
-            order = _positions(self.columns, columns, "columns", self.name, "the fitted data")
+            order = _positions(self.columns, columns, "columns", self.name, of)
             return Table(self.name, self.values[:, order], self.index, columns)
         if self.values.shape[1] != count:
             raise InputError(
-                f"{self.name} has {self.values.shape[1]} columns but the fit had {count}. "
-                "Pass the columns used in the fit, in the same order."
+                f"{self.name} has {self.values.shape[1]} columns but {of} has {count}. "
+                "Pass the same columns, in the same order."
             )
         return self
 

@@ -15,13 +15,14 @@ from ..solvers.threads import blas_threads
 from .alternatives import disprove, farkas
 from .certify import certify
 from .results import Solution
-from .routes import active_set, krylov, newton
+from .routes import active_set, dual_active_set, krylov, newton
 from .routes.proposal import Route
 from .terms import Term, multipliers_of, whole_program
 
 #: The fast routes, in the order in which ``solver="auto"`` tries them.
 ROUTES: dict[str, Route] = {
     "active_set": active_set.propose,
+    "dual_active_set": dual_active_set.propose,
     "krylov": krylov.propose,
     "newton": newton.propose,
 }

@@ -1,0 +1,64 @@
+"""The active-set route on the dual: a squared distance, subject to linear bounds.
+
+The dual of ``minimize |x|^2 / 2 + f(A x + b)`` is to minimize ``y'AA'y / 2 - b'y + f*(y)``. For a
+box f, that is least squares with signs on y, and it needs no inverse of ``AA'``.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...arrays import Array
+from ...solvers.active_set import Separable, solve_grams, worth_compiling
+from ..terms import Term, multipliers_of
+from .proposal import Proposal
+
+# The most rows for which their Gram matrix is formed.
+_ROWS = 3000
+
+
+def propose(terms: Sequence[Term], tol: float) -> Proposal | None:
+    """Solve to rounding, whatever ``tol``, carrying the active set along the path."""
+    square = next(filter(_is_square, terms), None)
+    others = [term for term in terms if term is not square]
+    if square is None or not 0 < sum(len(term.offset) for term in others) <= _ROWS:
+        return None
+    if any(t.function.traits.piecewise is None or _conjugate(t) is None for t in others):
+        return None
+    assert square.function.traits.piecewise is not None
+    piece = square.function.traits.piecewise.scaled(square.weight[0], square.radius[0])
+    centre = -square.offset - piece.low / piece.ridge
+    rows = np.vstack([term.matrix.dense for term in others])
+    images = rows @ centre + np.concatenate([term.offset for term in others])
+    whitened = rows / np.sqrt(piece.ridge)
+    tables = np.concatenate([_table(term) for term in others], axis=2)
+    many = worth_compiling(len(tables), len(rows))
+    y, _ = solve_grams(whitened @ whitened.T, images, tables, np.zeros(len(rows)), compile=many)
+    found = {t.name: part for t, part in zip(others, multipliers_of(others, y), strict=True)}
+    found[square.name] = -y @ rows
+    x = centre + found[square.name] / piece.ridge
+    return Proposal(x, [found[term.name] for term in terms])
+
+
+def _is_square(term: Term) -> bool:
+    """Whether a term is a fixed, weighted sum of squares of x itself."""
+    piece = term.function.traits.piecewise
+    plain = piece is not None and piece.smooth and not piece.bounded and np.all(piece.ridge)
+    return bool(plain) and term.matrix.identity and not term.varies
+
+
+def _conjugate(term: Term) -> Separable | None:
+    piece = term.function.conjugate.traits.piecewise
+    return piece and Separable(piece.ridge, piece.low, piece.high, piece.lower, piece.upper)
+
+
+def _table(term: Term) -> Array:
+    """The pieces of a term's conjugate at each point of the path."""
+    piece = _conjugate(term)
+    assert piece is not None
+    radius, reach = term.radius[:, None], (term.weight / term.radius)[:, None]
+    rates = piece.ridge * radius / reach, piece.low * radius, piece.high * radius
+    scaled = Separable(*rates, piece.lower * reach, piece.upper * reach)
+    return scaled.stacked(len(radius), len(term.offset))
