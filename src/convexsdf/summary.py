@@ -66,3 +66,19 @@ class Summary:
             parts.append(table.to_html(float_format=format_value, border=0))
         parts += [f"<p>{html.escape(note)}</p>" for note in self.notes]
         return "\n".join(parts)
+
+
+class Summarized:
+    """A base for results: whatever has a `summary` prints as it, and displays as it in a notebook.
+
+    A dataclass needs ``repr=False`` to inherit the printing.
+    """
+
+    def summary(self) -> Summary:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return repr(self.summary())
+
+    def _repr_html_(self) -> str:
+        return self.summary()._repr_html_()

@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import importlib
 import importlib.util
+import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import singledispatch
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
-from matplotlib.axes import Axes
 
 from ..errors import InputError
+from ..inputs import listing
 from ..summary import Summary
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 @dataclass(frozen=True)
@@ -63,17 +67,29 @@ class Content:
 
 
 @singledispatch
-def describe(result: Any) -> Content:
-    """The content of a result. Teach it a new type with ``@describe.register``."""
+def describe(result: Any, **options: Any) -> Content:
+    """The content of a result. Teach it a new type with ``@describe.register``.
+
+    The keyword arguments of a registered function are the options of `plot` and `report`.
+    """
+    return content_of(result, options)
+
+
+def content_of(result: Any, options: Mapping[str, Any]) -> Content:
+    """`describe`, with a clear error for a result or an option that it does not know."""
     for kind in type(result).__mro__:
         package, _, module = kind.__module__.partition(".")
         family = f"{__package__}.families.{module.partition('.')[0]}"
         if package == "convexsdf" and importlib.util.find_spec(family):
             importlib.import_module(family)
-    registered = describe.dispatch(type(result))
+    registered, name = describe.dispatch(type(result)), type(result).__name__
     if registered is describe.dispatch(object):
         raise InputError(
-            f"There is no plot or report for a {type(result).__name__}. Pass a fitted estimator, "
-            "a path or an ArbitrageError."
+            f"There is no plot or report for a {name}. Pass a fitted estimator or another "
+            "result, a problem, a function or a set."
         )
-    return registered(result)
+    known = list(inspect.signature(registered).parameters)[1:]
+    if unknown := [option for option in options if option not in known]:
+        choices = f"Its options are {listing(known, 20)}" if known else "It takes none"
+        raise InputError(f"A {name} is not shown with the option {listing(unknown)}. {choices}.")
+    return registered(result, **options)

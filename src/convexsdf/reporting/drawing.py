@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -13,10 +15,11 @@ from .content import Chart
 
 # Okabe and Ito's palette, whose colours stay apart under every common colour-vision deficiency.
 BLUE, ORANGE, GREEN, PURPLE, SKY = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#56b4e9"
-GREY = "#666666"
+GREY, INK = "#666666", "#1c2228"
 
 CHART_SIZE = (4.8, 3.4)
 """Inches. At this width a chart's text is still legible on a phone."""
+LEGEND_COLUMNS = 3
 
 
 def draw(chart: Chart, axes: Axes) -> None:
@@ -26,6 +29,11 @@ def draw(chart: Chart, axes: Axes) -> None:
     axes.grid(color="#e6e6e6", linewidth=0.7)
     axes.set_axisbelow(True)
     chart.draw(axes)
+
+
+def strokes() -> Iterator[tuple[str, str]]:
+    """Colours with line styles, so that curves stay apart in print too."""
+    return zip(cycle([BLUE, ORANGE, GREEN, PURPLE, SKY]), cycle(["-", "--", "-.", ":"]))
 
 
 def literal(label: Any, *, width: int = 24) -> str:
@@ -45,8 +53,21 @@ def legend(axes: Axes) -> None:
     """Put the legend above the axes, where it hides no data."""
     tight: dict[str, Any] = {"borderaxespad": 0.1, "columnspacing": 1, "handletextpad": 0.4}
     axes.legend(
-        loc="lower left", bbox_to_anchor=(0, 1), ncols=3, frameon=False, fontsize=9, **tight
+        loc="lower left",
+        bbox_to_anchor=(0, 1),
+        ncols=LEGEND_COLUMNS,
+        frameon=False,
+        fontsize=9,
+        **tight,
     )
+
+
+def ignore_noise(axes: Axes) -> None:
+    """Keep a solver's noise around a constant from filling the height of a chart."""
+    low, high = axes.get_ylim()
+    size = max(1.0, abs(low), abs(high))
+    if high - low < 1e-6 * size:
+        axes.set_ylim(low - 0.05 * size, high + 0.05 * size)
 
 
 def time_series(axes: Axes, series: pd.Series, *, label: str | None = None) -> None:

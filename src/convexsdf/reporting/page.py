@@ -20,7 +20,7 @@ from matplotlib.figure import Figure
 from ..data.text import FilePath
 from ..errors import InputError
 from ..summary import format_value
-from .content import Chart, Content, describe
+from .content import Chart, Content, content_of
 from .drawing import CHART_SIZE, draw
 from .output import csv_text, write_files
 from .summaries import with_data
@@ -31,7 +31,7 @@ _SVG_SETTINGS: dict[Any, Any] = {"svg.fonttype": "none", "svg.hashsalt": "convex
 _SETTINGS_LOCK = threading.Lock()
 
 
-def report(result: Any, path: FilePath, *, data: Any = None) -> Path:
+def report(result: Any, path: FilePath, *, data: Any = None, **options: Any) -> Path:
     """Write one HTML page with the data, assumptions, problem, certificate and results.
 
     The page has no scripts and loads nothing, so it can be mailed or archived as it is.
@@ -52,7 +52,7 @@ def report(result: Any, path: FilePath, *, data: Any = None) -> Path:
     target = Path(path).expanduser()
     if target.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"A report is an HTML page: give it a name ending in .html, not {target}.")
-    write_files({target: render(_content(result, data))})
+    write_files({target: render(_content(result, data, **options))})
     return target
 
 
@@ -81,8 +81,8 @@ def render(content: Content) -> str:
     return template.render(content=content, rows_shown=_ROWS_SHOWN, version=version("convexsdf"))
 
 
-def _content(result: Any, data: Any) -> Content:
-    content = describe(result)
+def _content(result: Any, data: Any, **options: Any) -> Content:
+    content = content_of(result, options)
     return replace(content, summary=with_data(content.summary, data))
 
 

@@ -9,26 +9,33 @@ from matplotlib.figure import Figure
 
 from ..errors import InputError
 from ..inputs import as_choice
-from .content import describe
-from .drawing import CHART_SIZE, draw
+from .content import content_of
+from .drawing import CHART_SIZE, LEGEND_COLUMNS, draw
 
 
-def plot(result: Any, *, chart: str | None = None, figure: Figure | None = None) -> Figure:
+def plot(
+    result: Any, *, chart: str | None = None, figure: Figure | None = None, **options: Any
+) -> Figure:
     """Draw the charts of a result side by side.
 
     Parameters
     ----------
-    result : fitted estimator, path or ArbitrageError
+    result : any result, or a FenchelProblem, Function or Set
     chart : str, optional
         Draw only the chart with this name. An unknown name raises an error that lists them.
     figure : Figure, optional
         An empty figure to draw in. By default pyplot makes one, so ``plt.show()`` shows it.
+    **options
+        For a function: ``limits``, ``dual_limits``, ``at`` (where to draw tangents), ``size``,
+        ``label`` and ``others``. For a set: ``points`` (to project), ``metric``,
+        ``normal_cones``, ``limits``, ``label`` and ``others``. For a problem: the ``term`` to
+        perturb, ``direction`` and ``limits``.
 
     Returns
     -------
     Figure
     """
-    charts = describe(result).charts
+    charts = content_of(result, options).charts
     if not charts:
         raise InputError(f"This {type(result).__name__} has nothing to plot.")
     chosen = list(charts.values()) if chart is None else [charts[as_choice(chart, "chart", charts)]]
@@ -44,6 +51,7 @@ def plot(result: Any, *, chart: str | None = None, figure: Figure | None = None)
     for place, item in enumerate(chosen, 1):
         axes = figure.add_subplot(rows, columns, place)
         draw(item, axes)
-        padding = 26 if axes.get_legend() else 8
+        key = axes.get_legend()
+        padding = 10 + 16 * math.ceil(len(key.get_texts()) / LEGEND_COLUMNS) if key else 8
         axes.set_title(item.title, loc="left", fontweight="bold", fontsize=11, pad=padding)
     return figure
