@@ -43,17 +43,17 @@ class Table:
             )
         return self
 
-    def with_columns(self, columns: pd.Index | None, count: int, of: str = "the fit") -> Table:
+    def with_columns(self, columns: pd.Index | None, count: int) -> Table:
         """The columns seen in a fit, in that order: by label if both have labels."""
         if self.columns is not None and columns is not None:
             if self.columns.equals(columns):
                 return self
-            order = _positions(self.columns, columns, "columns", self.name, of)
+            order = _positions(self.columns, columns, "columns", self.name, "the fitted data")
             return Table(self.name, self.values[:, order], self.index, columns)
         if self.values.shape[1] != count:
             raise InputError(
-                f"{self.name} has {self.values.shape[1]} columns but {of} has {count}. "
-                "Pass the same columns, in the same order."
+                f"{self.name} has {self.values.shape[1]} columns but the fit had {count}. "
+                "Pass the columns used in the fit, in the same order."
             )
         return self
 
@@ -116,6 +116,19 @@ def as_number(
     raise InputError(f"{name} must be a finite number{' and'.join(bounds)}, not {value!r}.")
 
 
+def in_order(data: Any, name: str, labels: pd.Index | None) -> Any:
+    """A labelled vector or square matrix, in the order of ``labels``; anything else as it is."""
+    if labels is None or not isinstance(data, pd.Series | pd.DataFrame):
+        return data
+    orders = [
+        slice(None)
+        if axis.equals(labels)
+        else _positions(axis, labels, "labels", name, "the vector")
+        for axis in data.axes
+    ]
+    return data.iloc[tuple(orders)]
+
+
 def as_symmetric(data: Any, name: str, size: int | None = None) -> Array:
     """Check that ``data`` is a symmetric matrix, of order ``size`` if that is given."""
     matrix = as_array(data, name, ndim=2)
@@ -125,6 +138,25 @@ def as_symmetric(data: Any, name: str, size: int | None = None) -> Array:
     if np.abs(matrix - matrix.T).max(initial=0.0) > 1e-8 * np.abs(matrix).max(initial=0.0):
         raise InputError(f"{name} is not symmetric. Pass (Q + Q.T) / 2 if that is what you mean.")
     return (matrix + matrix.T) / 2
+
+
+def semidefinite_root(matrix: Array, name: str) -> Array:
+    """An L with independent columns (or one of zeros) whose ``L L'`` is the symmetric matrix.
+
+    Rank is judged at a unit diagonal, so that units do not decide it.
+    """
+    diagonal = np.abs(matrix.diagonal())
+    scales = np.sqrt(np.where(diagonal > 0, diagonal, diagonal.max() or 1.0))
+    values, vectors = np.linalg.eigh(matrix / np.outer(scales, scales))
+    if values[0] < -1e-7 * max(values[-1], 1.0):
+        raise InputError(
+            f"{name} is not positive semidefinite: scaled to a unit diagonal, it has the negative "
+            f"eigenvalue {values[0]:.3g}. Compute all its entries from the same data, and do not "
+            "round them."
+        )
+    kept = values > max(1e-14 * values[-1], -10 * values[0])
+    root = np.sqrt(diagonal)[:, None] * vectors[:, kept] * np.sqrt(values[kept])
+    return root if kept.any() else np.zeros((len(values), 1))
 
 
 def as_metric(metric: Any, size: int) -> Any:

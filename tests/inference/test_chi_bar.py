@@ -34,8 +34,8 @@ def test_a_subspace_gives_the_wald_test():
 
 def test_a_circular_cone_has_its_intrinsic_volumes():
     side = np.sqrt(2) / 4
-    found = weights(np.eye(3), cs.sets.SecondOrderCone(), n_draws=400)
-    np.testing.assert_allclose(found, [0.5 - side, side, side, 0.5 - side], atol=0.05)
+    found = weights(np.eye(3), cs.sets.SecondOrderCone(), n_draws=4000)
+    np.testing.assert_allclose(found, [0.5 - side, side, side, 0.5 - side], atol=0.02)
 
 
 def test_repeating_an_entry_changes_nothing():

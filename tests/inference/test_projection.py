@@ -117,5 +117,7 @@ def test_bad_input(arguments, message):
 
 def test_stacked_distances_match_single_projections():
     estimates, covariances, _ = map(np.array, zip(*map(instance, range(8)), strict=True))
-    each = [cs.project_cone(*pair).squared_distance for pair in zip(estimates, covariances, strict=True)]
+    each = [
+        cs.project_cone(*pair).squared_distance for pair in zip(estimates, covariances, strict=True)
+    ]
     np.testing.assert_allclose(orthant_distances(covariances, estimates), each, atol=1e-9)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 import cvxpy as cp
@@ -180,7 +181,7 @@ def as_dispersion(dispersion: Any) -> Function:
     if isinstance(dispersion, Function):
         return dispersion + bounds(0.0, np.inf)
     if callable(dispersion):
-        return Function(lambda x: (cp.mean(dispersion(x)), [x >= 0]))
+        return Function(partial(_mean_of, dispersion))
     gamma = NAMED.get(dispersion.lower()) if isinstance(dispersion, str) else dispersion
     try:
         return CressieRead(gamma)  # type: ignore[arg-type]
@@ -189,6 +190,16 @@ def as_dispersion(dispersion: Any) -> Function:
             f"dispersion must be {', '.join(map(repr, NAMED))}, a Cressie-Read exponent or a "
             f"Function, not {dispersion!r}."
         ) from None
+
+
+def _mean_of(phi: Any, x: Any) -> Any:
+    entries = phi(x)
+    if getattr(entries, "shape", x.shape) != x.shape:
+        raise InputError(
+            "A plain function given as the dispersion is phi, and must act entry by entry, as "
+            "cp.square does. Wrap a function of the whole SDF in cs.Function."
+        )
+    return cp.mean(entries), [x >= 0]
 
 
 def as_probabilities(probabilities: Any) -> Array:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -68,7 +70,8 @@ def check(
     size : int, optional
         The length of the test vectors: by default the term's own, or five.
     points : int
-        How many random vectors to try. Their sizes run from 0.1 to 5.
+        How many random vectors to try. Their sizes run from 0.1 to 5. The proxes are also tried
+        at two opposite vectors of size 1,000.
     tol : float
         The error, relative to one plus the size of the quantity, above which an identity fails.
 
@@ -99,38 +102,47 @@ def check(
 
 
 def _comparisons(function: Function, samples: Array) -> Iterator[tuple[str, Any, Any]]:
+    """Each identity's name, what the closed forms give, and what they should give."""
     size = samples.shape[1]
-    own = Evaluator(function, size)
-    model = Evaluator(Function(function.model, name=str(function)), size)
-    conjugate_model = Evaluator(Function(own.conjugate.function.model), size)
-    for place, z in enumerate(samples):
-        step = (1.0, 0.4, 2.5)[place % 3]
-        x = model.prox(z, 1 / step)
+    tested = Evaluator(function, size)
+    truth = Evaluator(Function(function.model, name=str(function)), size)
+    conjugate_model = Evaluator(Function(tested.conjugate.function.model), size)
+    for z, step in zip(samples, cycle((1.0, 0.4, 2.5))):
+        x = truth.prox(z, 1 / step)
         y = (z - x) / step
-        own_x = function.prox(z, metric=1 / step)
-        own_y = (z - own_x) / step
-        yield "prox", own_x, x
-        yield "Moreau", own.conjugate.prox(z / step, step), own_y
-        total = _near(own, own_x, own_y) + _near(own.conjugate, own_y, own_x)
-        yield "Fenchel-Young", total, own_x @ own_y
-        for identity, tested, truth, point, slope in (
-            ("value", own, model, x, y),
-            ("conjugate", own.conjugate, model.conjugate, y, x),
-            ("conjugate model", conjugate_model, model.conjugate, y, x),
+        yield from _prox_identities(tested, z, step, x)
+        for identity, found, expected, point, slope in (
+            ("value", tested, truth, x, y),
+            ("conjugate", tested.conjugate, truth.conjugate, y, x),
+            ("conjugate model", conjugate_model, truth.conjugate, y, x),
         ):
-            yield identity, _near(tested, point, slope), _near(truth, point, slope)
-            try:
-                yield identity, tested.value(z), truth.value(z)
-            except SolverError:
-                continue  # too extreme for the solver to say, which is no fault of the function
-        if own.proximable is not None:
-            direction, prox = np.cos(np.arange(size) + place), own.proximable.prox
-            change = (prox(z + 1e-7 * direction, step) - prox(z - 1e-7 * direction, step)) / 2e-7
-            yield (
-                "prox derivative",
-                own.proximable.jacobian(z, step, direction[:, None])[:, 0],
-                change,
-            )
+            yield identity, _near(found, point, slope), _near(expected, point, slope)
+            with suppress(SolverError):  # too extreme for the solver is no fault of the function
+                yield identity, found.value(z), expected.value(z)
+    # From far away in every direction, the prox reaches the edges of both domains.
+    for z in np.multiply.outer([1e3, -1e3], samples[0] / np.abs(samples[0]).max()):
+        with suppress(SolverError):
+            x = tested.prox(z)
+            yield "prox", x / 1e3, truth.prox(z) / 1e3
+            if tested.traits.prox is None or tested.conjugate.traits.prox is None:
+                yield "Moreau", (x + tested.conjugate.prox(z)) / 1e2, z / 1e2
+            else:
+                yield "Moreau", tested.conjugate.prox(z), z - x
+
+
+def _prox_identities(
+    tested: Evaluator, z: Array, step: float, expected: Array
+) -> Iterator[tuple[str, Any, Any]]:
+    x = tested.function.prox(z, metric=1 / step)
+    y = (z - x) / step
+    yield "prox", x, expected
+    yield "Moreau", tested.conjugate.prox(z / step, step), y
+    yield "Fenchel-Young", _near(tested, x, y) + _near(tested.conjugate, y, x), x @ y
+    if tested.proximable is not None:
+        direction, prox = np.cos(np.arange(len(z)) + step), tested.proximable.prox
+        change = (prox(z + 1e-7 * direction, step) - prox(z - 1e-7 * direction, step)) / 2e-7
+        derivative = tested.proximable.jacobian(z, step, direction[:, None])[:, 0]
+        yield "prox derivative", derivative, change
 
 
 def _near(function: Evaluator, point: Array, slope: Array) -> float:

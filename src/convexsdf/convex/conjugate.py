@@ -6,6 +6,7 @@ from typing import Any
 
 from ..solvers.program import ConeProgram
 from .evaluator import Evaluator
+from .formula import grouped
 from .function import Function
 from .lift import lower
 from .traits import Traits
@@ -36,7 +37,10 @@ class Conjugate(AbstractCompiled):
 
     def formula(self, x: str = "x") -> str:
         inner = "u" * (1 + x.count("u"))
-        return f"sup({inner} @ {x} - ({self.derived_from.formula(inner)}) over {inner})"
+        if self.derived_from.traits().indicator:
+            return f"sup({inner} @ {grouped(x)} over {self.derived_from.domain().formula(inner)})"
+        subtracted = grouped(self.derived_from.formula(inner))
+        return f"sup({inner} @ {grouped(x)} - {subtracted} over {inner})"
 
     def conjugate(self) -> Function:
         return self.derived_from

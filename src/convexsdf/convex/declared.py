@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from typing import Any, Self
 
 import cloudpickle
+import cvxpy as cp
 import numpy as np
 
 from ..arrays import Array
@@ -53,6 +54,8 @@ class AbstractDeclared:
 
     def as_point(self, x: Any, name: str = "The argument") -> Array:
         """Validate a vector that is passed to this object."""
+        if isinstance(x, cp.Expression):
+            raise InputError(f"{name} must hold numbers. For a CVXPY expression, call .model(x).")
         point = np.atleast_1d(as_array(x, name))
         if point.ndim != 1:
             raise InputError(

@@ -20,7 +20,7 @@ from .direct import DirectValue
 if TYPE_CHECKING:
     from .function import Function
 
-#: A point this close to the domain, relative to ``max(1, |x|)``, is in it.
+#: A point this close to the domain, relative to its own size, is in it.
 MEMBERSHIP = 1e-8
 
 
@@ -72,7 +72,7 @@ class Evaluator:
         known = self.exact_value(x)
         if known is not None and (known < np.inf or self.traits.value is None):
             return known
-        margin = MEMBERSHIP * max(1.0, np.abs(x).max())
+        margin = MEMBERSHIP * np.abs(x).max()
         closed = self.settle_closed(x[None])
         if closed is not None:
             return float(closed[1][0]) if np.abs(closed[0] - x).max() <= margin else np.inf
@@ -109,16 +109,18 @@ class Evaluator:
                 return point
         matrix = metric * sp.eye_array(self.size) if scalar else metric
         program = self.program.plus(-(matrix @ z), matrix)
+        pull = np.abs(matrix @ z).max() * self._unit(z) or 1e-6 * np.max(metric)
 
         def within(answer: ConicAnswer, accuracy: float) -> bool:
-            activity = np.abs(program.c) @ np.abs(answer.point)
-            return answer.within(accuracy * max(activity, np.abs(matrix @ z).max() * self._unit(z)))
+            x, activity = answer.point[: self.size], np.abs(program.c) @ np.abs(answer.point)
+            return answer.within(accuracy * max(activity, pull, x @ (matrix @ x)))
 
         answer = solve_conic(program, lambda answer: within(answer, 1e-11))
         if not within(answer, 1e-8):
             self.require_proper()
             raise SolverError(
-                f"Could not compute the prox of {self.function}. Rescale it to order one.",
+                f"Could not compute the prox of {self.function}. Rescale it to order one, and "
+                "loosen any curved constraint that no point meets strictly.",
                 answer.point[: self.size],
             )
         return answer.point[: self.size]
@@ -154,6 +156,10 @@ class Evaluator:
         if known is not None and known < np.inf:
             return x, known
         program, reach = self.program, float(np.linalg.norm(x)) or 1.0
+        if not x.any():  # any move away from zero would be large beside the point itself
+            answer = solve_conic(program.fixed(x), lambda a: a.within(1e-10 * abs(a.value) + 1e-12))
+            if answer.within(np.inf):
+                return x, program.d if program.flat else answer.value + answer.error
         price, best = 10 * float(np.linalg.norm(slope)) or 1.0, (x, np.inf)
         for _ in range(1 if program.flat else 3):
             enough = partial(ConicAnswer.within, error=1e-11 * price * reach)
@@ -188,8 +194,9 @@ class Evaluator:
             if answer.within(max(5e-7 * size, min(1e-7, 2e-5 * size), floor)):
                 return answer.value if size > answer.error else 0.0
         raise SolverError(
-            f"Could not evaluate {self.function} accurately at this point: it is extreme in size "
-            "or on the edge of the domain. Rescale it to order one, or give a closed form."
+            f"Could not evaluate {self.function} accurately at this point: the value is extreme in "
+            "size, the point is on the edge of the domain, or an inner minimum is unbounded below. "
+            "Rescale it to order one, bound the auxiliary variables, or give a closed form."
         )
 
     def _beyond(self, x: Array, distance: float) -> bool:

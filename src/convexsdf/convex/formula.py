@@ -6,9 +6,10 @@ from typing import Any
 import cvxpy as cp
 import numpy as np
 from cvxpy.atoms.affine.add_expr import AddExpression
-from cvxpy.atoms.affine.binary_operators import BinaryOperator
+from cvxpy.atoms.affine.binary_operators import BinaryOperator, DivExpression
 from cvxpy.atoms.affine.index import index, special_index
 from cvxpy.atoms.affine.promote import Promote
+from cvxpy.atoms.affine.sum import Sum
 from cvxpy.atoms.affine.unary_operators import NegExpression
 
 _NAMES = {"HuberAtom": "huber", "QuadForm": "quad_form", "diag_vec": "diag", "GeoMean": "geo_mean"}
@@ -57,11 +58,20 @@ def _relation(constraint: Any, sides: list[str]) -> str:
     return f"{sides[0]} >> 0" if kind == "PSD" else f"{kind}({', '.join(sides)})"
 
 
+def _is_mean(node: Any) -> bool:
+    if not (isinstance(node, DivExpression) and isinstance(node.args[0], Sum)):
+        return False
+    total, divisor = node.args
+    return isinstance(divisor, cp.Constant) and np.array_equal(divisor.value, total.args[0].size)
+
+
 def _atom(node: Any, parts: list[str]) -> str:
     if isinstance(node, AddExpression):
         return " + ".join(part for part in parts if part != "0").replace("+ -", "- ") or "0"
     if isinstance(node, NegExpression):
         return "0" if parts[0] == "0" else f"-{grouped(parts[0])}"
+    if _is_mean(node):
+        return "mean" + parts[0].removeprefix("sum")
     if isinstance(node, BinaryOperator):
         return f" {node.OP_NAME} ".join(map(grouped, parts))
     if isinstance(node, Promote):

@@ -7,10 +7,11 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
 from ..arrays import Array
 from ..errors import InputError
-from ..inputs import as_metric, as_number
+from ..inputs import as_metric, as_number, in_order
 from ..solvers.program import ConeProgram
 from .declared import AbstractDeclared
 from .describe import describe_function, source_name
@@ -128,9 +129,12 @@ class Function(AbstractDeclared):
         """``argmin over x of (x - z)'Q(x - z) / 2 + f(x)``.
 
         The metric Q is a positive definite matrix, its diagonal, or a number; one by default.
+        A Series comes back with its labels, and a labelled metric is aligned with it.
         """
-        point = self.as_point(z)
-        return Evaluator(self, len(point)).prox(point, as_metric(metric, len(point)))
+        point, labels = self.as_point(z), z.index if isinstance(z, pd.Series) else None
+        metric = as_metric(in_order(metric, "metric", labels), len(point))
+        nearest = Evaluator(self, len(point)).prox(point, metric)
+        return nearest if labels is None else pd.Series(nearest, labels, name=z.name)
 
     def conjugate_prox(self, z: Any, *, metric: Any = None) -> Array:
         """The prox of ``t -> f*(Q t)`` in the metric Q. By Moreau, it is ``z - prox(z)``."""
@@ -144,7 +148,7 @@ class Function(AbstractDeclared):
 
     def derivative(self, x: Any, direction: Any) -> float:
         """The one-sided derivative at ``x`` along ``direction``; it may be infinite."""
-        from .variational import directional_derivative
+        from .derivative import directional_derivative
 
         return directional_derivative(self, x, direction)
 
@@ -206,6 +210,14 @@ class Function(AbstractDeclared):
         return Sum([self, as_function(other)])
 
     __radd__ = __add__
+
+    def __sub__(self, other: Any) -> Function:
+        return self + -other
+
+    def __neg__(self) -> Function:
+        raise InputError(
+            f"Minus {self} is not convex. For a linear term, add cs.penalties.Linear(-slopes)."
+        )
 
     def __mul__(self, weight: float) -> Function:
         return self.scaled(weight)

@@ -9,6 +9,7 @@ import cvxpy as cp
 import numpy as np
 import scipy.sparse as sp
 
+from ..arrays import Array
 from ..errors import InputError
 from ..solvers.cones import Cones, unpacking
 from ..solvers.program import ConeProgram
@@ -32,6 +33,7 @@ def lift(model: Callable[[Any], Model], size: int, name: Callable[[], str]) -> C
     columns = np.concatenate([own, np.delete(np.arange(count), own)])
     A, b = sp.csr_array(data["A"])[:, columns], data["b"]
     A.eliminate_zeros()
+    A, b = _unit_rows(A, b, dims.zero + dims.nonneg)
     inequality = np.zeros(len(b), dtype=bool)
     inequality[dims.zero : dims.zero + dims.nonneg] = True
     vacuous = inequality & ((b == np.inf) | ((np.diff(A.indptr) == 0) & (b >= 0)))
@@ -50,6 +52,15 @@ def lift(model: Callable[[Any], Model], size: int, name: Callable[[], str]) -> C
     if not all(np.isfinite(part).all() for part in numbers):
         raise InputError(f"{name()} contains NaN or infinite numbers. Make its constants finite.")
     return program
+
+
+def _unit_rows(A: sp.csr_array, b: Array, linear: int) -> tuple[sp.csr_array, Array]:
+    """Divide each of the first rows by its largest entry, so that a tiny one is not overlooked."""
+    largest = abs(A).max(axis=1).toarray().ravel()
+    scaled = (np.arange(len(b)) < linear) & (largest > 0) & np.isfinite(largest)
+    divisors = np.where(scaled, largest, 1.0)
+    A.data /= np.repeat(divisors, np.diff(A.indptr))
+    return A, b / divisors
 
 
 def require_values(parameters: list[Any], name: Callable[[], str]) -> None:

@@ -63,10 +63,10 @@ def as_argument(x: Any) -> Any:
 def _explain(error: Exception, size: int) -> str:
     message = " ".join(str(error).split())
     numpy_signs = ("NumPy function", "unexpected keyword argument", "built-in", "one dimensional")
-    if any(sign in message for sign in numpy_signs):
+    if any(sign in message for sign in (*numpy_signs, "Strict inequalities")):
         return (
             "calls a NumPy or built-in function on a CVXPY variable. Use CVXPY's own, such as "
-            "cp.abs, cp.sum, cp.norm and cp.diff, and @ for matrix products."
+            "cp.abs, cp.sum, cp.max and cp.diff, with @ for matrix products and <= in place of <."
         )
     if any(sign in message.lower() for sign in ("dimension", "shape", "out of bounds")):
         return (

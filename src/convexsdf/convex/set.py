@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+import scipy.sparse as sp
 
 from ..arrays import Array
 from ..errors import InputError
@@ -178,6 +179,16 @@ class Set(AbstractDeclared):
         return Region(function, lambda x: f"{x} in {self} + {other}")
 
     __radd__ = __add__
+
+    def __sub__(self, other: Any) -> Any:
+        return self + (-other if isinstance(other, Set | Function) else np.negative(other))
+
+    def __neg__(self) -> Set:
+        """The reflection through the origin."""
+        if self.size is not None:
+            return self.compose(-sp.eye_array(self.size))
+        reflected = Set(lambda x: self.model(-x).constraints)
+        return Region(reflected.indicator(), lambda x: self.formula(f"-{grouped(x)}"))
 
     def __mul__(self, radius: float) -> Set:
         return self.scaled(radius)

@@ -1,4 +1,4 @@
-"""First-order behaviour at a point: subgradients, normal and tangent cones, derivatives."""
+"""First-order behaviour at a point: subgradients, and normal and tangent cones."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ import numpy as np
 from ..arrays import Array
 from ..errors import InputError
 from ..inputs import as_metric, as_number
+from .derivative import finite_value
 from .evaluator import MEMBERSHIP, Evaluator
 from .formula import number
 from .function import Function
@@ -20,7 +21,7 @@ class Subdifferential(Set):
 
     def __init__(self, function: Function, x: Any) -> None:
         self.function, self.x = function, function.as_point(x)
-        self.size, self.level = len(self.x), _finite_value(function, self.x)
+        self.size, self.level = len(self.x), finite_value(function, self.x)
 
     def build(self, y: Any) -> Any:
         expression, constraints = self.function.conjugate().model(y)
@@ -30,13 +31,12 @@ class Subdifferential(Set):
         return f"{x} is a subgradient of {self.function.formula('u')} at u = {number(self.x)}"
 
     def contains(self, z: Any, *, tol: float = MEMBERSHIP) -> bool:
-        """Whether x is the prox of ``x + z``; without a closed form, whether the gap is small."""
+        """Whether x is the prox of ``x + z``; without a closed form, to about six digits."""
         y, tol = self.as_point(z), as_number(tol, "tol", low=0)
-        if self.function.traits().prox is not None:
-            miss = np.abs(self.function.prox(self.x + y) - self.x).max()
-            return bool(miss <= tol * max(1.0, np.abs(y).max()))
-        gap = self.level + self.function.conjugate()(y) - self.x @ y
-        return bool(gap <= tol * (1 + abs(self.level) + np.abs(self.x) @ np.abs(y)))
+        if self.function.traits().prox is None:
+            tol = max(tol, 1e-6)
+        miss = np.abs(self.function.prox(self.x + y) - self.x).max()
+        return bool(miss <= tol * max(1.0, np.abs(y).max()))
 
     def project(self, z: Any, *, metric: Any = None) -> Array:
         """The nearest subgradient, to about six digits.
@@ -50,20 +50,23 @@ class Subdifferential(Set):
         weights = weights / np.max(weights)
         pull = self.x / weights if np.ndim(weights) == 0 else np.linalg.solve(weights, self.x)
         conjugate = Evaluator(self.function, len(target)).conjugate
-        reach = 1e-6 * (np.abs(self.x).max() or 1.0)
 
         def nearest(t: float) -> Array:
+            """A subgradient at a point about ``t |y|`` away from x."""
             return conjugate.prox(target + pull / t, t * weights)
 
-        rough = nearest(reach / max(1.0, np.abs(target).max()))
-        t = reach / max(np.abs(rough).max(), np.abs(target).max(), 1e-6)
-        coarse, fine = nearest(2 * t), nearest(t)
-        if np.abs(fine - coarse).max() > 1e-2 * reach / t:
-            raise InputError(
-                f"{self.function} has no subgradient at {number(self.x)}: its slope is infinite "
-                "there. Choose a point inside the domain."
-            )
-        return 2 * fine - coarse
+        for share in (1e-6, 1e-10) if conjugate.traits.prox else (1e-6,):
+            distance = share * (np.abs(self.x).max() or 1.0)
+            guess = nearest(distance / max(1.0, np.abs(target).max()))
+            length = max(np.abs(guess).max(), np.abs(target).max(), 1e-6)
+            coarse, fine = nearest(2 * distance / length), nearest(distance / length)
+            if np.abs(fine - coarse).max() <= 1e-2 * length:  # they have a limit
+                return 2 * fine - coarse
+        raise InputError(
+            f"{self.function} has no subgradient at {number(self.x)} that can be resolved: its "
+            "slope is infinite there, or changes abruptly right beside it. Choose a point inside "
+            "the domain, with entries of similar size."
+        )
 
     def support(self) -> Function:
         """The directional derivative, as a function of the direction."""
@@ -119,44 +122,3 @@ class TangentCone(Set):
         """Whether the normal part of ``z`` vanishes; it is known to five digits at best."""
         target = self.as_point(z)
         return bool(np.abs(self.normal.project(target)).max() <= max(tol, 1e-5) * np.abs(z).max())
-
-
-def directional_derivative(function: Function, x: Any, direction: Any) -> float:
-    """Extrapolate one-sided differences, using the longest step that shorter ones confirm."""
-    point, step = function.as_point(x), function.as_point(direction, "The direction")
-    if len(step) != len(point):
-        raise InputError(f"The direction has length {len(step)}, but the point {len(point)}.")
-    level = _finite_value(function, point)
-    if not step.any():
-        return 0.0
-    evaluator = Evaluator(function, len(point))
-    exact = evaluator.exact_value(point) is not None
-    unit = (np.abs(point).max() or 1.0) / np.abs(step).max()
-    estimates: list[tuple[float, float]] = []
-    for t in unit * np.array([1e-7, 1e-6, 1e-5, 1e-4] if exact else [1e-5, 1e-4, 1e-3]):
-        near, far = (evaluator.value(point + h * step) for h in (t, 2 * t))
-        if far == np.inf:
-            break
-        noise = (1e-14 if exact else 1e-9) * max(abs(level), abs(far)) / t
-        estimates.append(((4 * near - far - 3 * level) / (2 * t), noise))
-    if not estimates:
-        return np.inf
-    slopes = [slope for slope, _ in estimates]
-    if len(slopes) > 2 and slopes[0] < 1.05 * slopes[1] < 1.05**2 * slopes[2] < -estimates[0][1]:
-        return -np.inf
-    best, noise = estimates[0]
-    for slope, smaller in estimates[1:]:
-        if abs(slope - best) > noise:
-            break
-        best, noise = slope, smaller
-    return float(best)
-
-
-def _finite_value(function: Function, x: Array) -> float:
-    value = function(x)
-    if value == np.inf:
-        raise InputError(
-            f"{number(x)} is outside the domain of {function}, so there are no subgradients, "
-            "normals or derivatives there. Project the point on the domain first."
-        )
-    return value

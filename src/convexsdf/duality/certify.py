@@ -35,38 +35,45 @@ def certify(
     x, *ys = (np.where(np.isfinite(part), part, 0.0) for part in (x, *multipliers))
     with np.errstate(all="ignore"):
         gaps = _Gaps(terms, ys, tol)
-        given = primal_side(terms, x, ys)
-        primal = _best(given, primal_repairs(terms, given, ys), lambda side: side.exact)
-        settled = dual_side(terms, primal.points[0], ys)
-        dual = _best(
-            settled,
-            dual_repairs(terms, settled, primal.points[0]),
-            lambda side: side.exact & (gaps(primal, side) <= tol),
-        )
-        if not (gap := gaps(primal, dual)).max() <= tol:
+
+        # An upper bound: x, repaired until it is feasible.
+        given_primal = primal_side(terms, x, ys)
+        primal = _best(given_primal, primal_repairs(terms, given_primal, ys), lambda s: s.exact)
+
+        # A lower bound: the multipliers, repaired until they are feasible and close the gap.
+        given_dual = dual_side(terms, primal.points[0], ys)
+        repairs = dual_repairs(terms, given_dual, primal.points[0])
+        dual = _best(given_dual, repairs, lambda side: side.exact & (gaps(primal, side) <= tol))
+
+        # If a gap is left, it may only be slack in constraints that have large multipliers.
+        gap = gaps(primal, dual)
+        if not gap.max() <= tol:
             tightenings = primal_tightenings(terms, primal, dual.points)
             primal = _best(primal, tightenings, lambda side: gaps(side, dual) <= tol)
             gap = gaps(primal, dual)
-        misses = primal.violation, dual.violation
+
+        primal_miss, dual_miss = primal.violation, dual.violation
         if as_given:
-            misses = given.violation, np.maximum(settled.violation, imbalance(terms, ys)[1])
-    optimal = (gap <= tol) & (np.maximum(*misses) <= INFEASIBILITY)
+            primal_miss = given_primal.violation
+            dual_miss = np.maximum(given_dual.violation, imbalance(terms, ys)[1])
+    optimal = (gap <= tol) & (np.maximum(primal_miss, dual_miss) <= INFEASIBILITY)
     bracket = primal.exact & dual.exact
-    numbers = np.column_stack([primal.cost, 0.0 - dual.cost, gap, *misses]).tolist()
-    names = [term.name for term in terms]
-    return [
-        Solution(
-            primal.points[0][row],
-            {name: y[row] for name, y in zip(names, dual.points, strict=True)},
-            Certificate(
-                "optimal" if optimal[row] else "inaccurate",
-                *numbers[row],
-                "bracket" if bracket[row] else "residuals",  # type: ignore[call-arg]
-                route,
-            ),
+
+    def solution(row: int) -> Solution:
+        certificate = Certificate(
+            status="optimal" if optimal[row] else "inaccurate",
+            primal_value=float(primal.cost[row]),
+            dual_value=0.0 - float(dual.cost[row]),  # a plain minus would print zero as -0
+            gap=float(gap[row]),
+            primal_infeasibility=float(primal_miss[row]),
+            dual_infeasibility=float(dual_miss[row]),
+            evidence="bracket" if bracket[row] else "residuals",
+            route=route,
         )
-        for row in range(len(x))
-    ]
+        by_name = {term.name: y[row] for term, y in zip(terms, dual.points, strict=True)}
+        return Solution(primal.points[0][row], by_name, certificate)
+
+    return [solution(row) for row in range(len(x))]
 
 
 def best_dual(terms: Sequence[Term], x: Array, multipliers: Sequence[Array]) -> Side:
@@ -93,9 +100,11 @@ def _best(best: Side, others: Iterator[Side], enough: Callable[[Side], Array]) -
 
 
 def _rank(side: Side) -> tuple[Array, Array]:
+    """A class (exactly feasible, nearly feasible, infeasible, infinite) and a score within it."""
     close = side.violation <= INFEASIBILITY
-    rank = np.where(np.isfinite(side.cost), np.where(side.exact, 0, 2 - close), 3)
-    return rank, np.where(close, side.cost + side.doubt, side.violation)
+    rank = np.where(side.exact, 0, np.where(close, 1, 2))
+    score = np.where(close, side.cost + side.doubt, side.violation)
+    return np.where(np.isfinite(side.cost), rank, 3), score
 
 
 def _mixed(old: Side, new: Side, rows: Array) -> Side:

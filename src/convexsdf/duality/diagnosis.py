@@ -11,6 +11,8 @@ import pandas as pd
 
 from ..arrays import Array
 from ..convex.elementary import bounds
+from ..convex.traits import ROUNDING
+from ..summary import Summarized, Summary
 from . import sweeps
 from .alternatives import closest_approach, domains, farkas
 from .certify import GAP
@@ -30,8 +32,8 @@ Kind = Literal[
 ]
 
 
-@dataclass(frozen=True)
-class Diagnosis:
+@dataclass(frozen=True, repr=False)
+class Diagnosis(Summarized):
     """Whether strong duality holds and, if it does not, how it fails. It prints in words.
 
     Attributes
@@ -60,12 +62,23 @@ class Diagnosis:
     primal_value: float = np.nan
     dual_value: float = np.nan
     conflict: tuple[str, ...] = ()
-    multipliers: Mapping[str, Array] = field(default_factory=dict, repr=False)
-    ray: Array | None = field(default=None, repr=False)
-    relaxations: pd.DataFrame | None = field(default=None, repr=False)
-    boxes: pd.DataFrame | None = field(default=None, repr=False)
+    multipliers: Mapping[str, Array] = field(default_factory=dict)
+    ray: Array | None = None
+    relaxations: pd.DataFrame | None = None
+    boxes: pd.DataFrame | None = None
 
-    def __str__(self) -> str:
+    def summary(self) -> Summary:
+        """The verdict and both values."""
+        facts = {
+            "Verdict": self.kind,
+            "Evidence": self.evidence,
+            "Primal value": self.primal_value,
+            "Dual value": self.dual_value,
+            **({"Conflict": ", ".join(self.conflict)} if self.conflict else {}),
+        }
+        return Summary("Diagnosis", {"Duality": facts}, notes=[self.explanation])
+
+    def __repr__(self) -> str:
         return f"{self.kind} ({self.evidence}): {self.explanation}"
 
 
@@ -73,8 +86,11 @@ def diagnose(terms: Sequence[Term]) -> Diagnosis:
     """Try for a proof; failing that, study nearby problems."""
     solution = solve_terms(terms, "auto", GAP)[0]
     certificate = solution.certificate
-    if certificate.status == "infeasible":
-        return _conflict(terms, solution)
+    proof = solution if certificate.status == "infeasible" else None
+    if certificate.status == "optimal" and certificate.primal_infeasibility > ROUNDING:
+        proof = _farkas(terms)  # constraints can miss each other by less than the tolerance
+    if proof is not None:
+        return _conflict(terms, proof)
     if certificate.status == "unbounded":
         words = (
             "The problem is feasible, and its objective falls without limit along the ray. So the "
@@ -106,7 +122,7 @@ def _conflict(terms: Sequence[Term], proof: Solution) -> Diagnosis:
     needed = list(terms)
     for term in terms:
         rest = [other for other in needed if other is not term]
-        smaller = farkas(rest, *closest_approach(domains(rest)), "clarabel") if rest else None
+        smaller = _farkas(rest) if rest else None
         if smaller is not None:
             needed, proof = rest, smaller
     names = tuple(term.name for term in needed)
@@ -132,6 +148,12 @@ def _suspect(
             "to meeting, so no Farkas multipliers prove it. Loosen one of them."
         )
         return Diagnosis("infeasible", "suspected", words, np.inf)
+    if not margins[0] and sweeps.diverges(relaxed["value"]):
+        words = (
+            "The value rises without limit as a loosening of the constraints shrinks: they meet "
+            "only where a function is infinite. Loosen one of them."
+        )
+        return Diagnosis("infeasible", "suspected", words, np.inf, np.inf)
     if not margins[1] and sweeps.diverges(-boxed["value"]):
         words = "The value keeps falling as x may grow, though too slowly for a ray to prove it."
         return Diagnosis("unbounded", "suspected", words, -np.inf, -np.inf)
@@ -139,6 +161,12 @@ def _suspect(
     if verdict is not None:
         return verdict
     certificate = solution.certificate
+    if not margins[0] and certificate.evidence != "bracket":
+        words = (
+            f"The best pair found is {certificate}. But no point is strictly feasible, and then "
+            "small residuals can hide a gap or infeasibility. Loosen a constraint."
+        )
+        return Diagnosis("undetermined", "suspected", words)
     if certificate.status == "optimal":
         side = "dual" if margins[0] else "primal"
         words = (
@@ -188,4 +216,8 @@ def _from_limits(
 
 def _infeasible_in_box(terms: Sequence[Term]) -> bool:
     boxed = [*terms, Term.of("box", bounds(-1e3, 1e3).indicator(), terms[0].matrix.shape[1])]
-    return farkas(boxed, *closest_approach(domains(boxed)), "clarabel") is not None
+    return _farkas(boxed) is not None
+
+
+def _farkas(terms: Sequence[Term]) -> Solution | None:
+    return farkas(terms, *closest_approach(domains(terms)), "clarabel")

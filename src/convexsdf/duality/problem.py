@@ -61,6 +61,8 @@ class FenchelProblem:
 
     def replace(self, **terms: Function | Set | None) -> FenchelProblem:
         """A problem with terms changed, added or (for None) removed. Other terms are shared."""
+        if unknown := [name for name in terms if terms[name] is None and name not in self.terms]:
+            raise InputError(f"There is no term {unknown[0]!r} to remove, only {list(self.terms)}.")
         merged = {name: term for name, term in (self.terms | terms).items() if term is not None}
         return FenchelProblem(self.size, **merged)
 
@@ -137,6 +139,8 @@ class FenchelProblem:
 
     def certify(self, x: Any, multipliers: Mapping[str, Any], *, tol: float = GAP) -> Certificate:
         """Grade a pair from any source: x, and the multipliers of every term by name."""
+        if not isinstance(multipliers, Mapping):
+            raise InputError(f"multipliers must be a dict with the keys {list(self.terms)}.")
         terms = self.compile()
         given = {"x": x, **{f"multipliers[{t.name!r}]": multipliers.get(t.name, []) for t in terms}}
         sizes = [self.size, *(len(term.offset) for term in terms)]

@@ -98,6 +98,19 @@ def dual_repairs(terms: Sequence[Term], start: Side, x: Array) -> Iterator[Side]
             points = changed(place, term.matrix.solve_adjoint(residual))
             points[place] -= term.matrix.solve_adjoint(imbalance(terms, points)[0])
             yield dual_side(terms, x, points, start)
+    yield from _without_noise(terms, start, x)
+
+
+def _without_noise(terms: Sequence[Term], start: Side, x: Array) -> Iterator[Side]:
+    """Zero the multipliers of terms that exert next to no force, as nothing balances them."""
+    pairs = zip(terms, start.points, strict=True)
+    forces = np.array([np.abs(term.matrix.adjoint(y)).max(axis=1) for term, y in pairs])
+    idle = (forces > 0) & (forces < 1e-6 * forces.max(axis=0))
+    if idle.any():
+        rows = zip(start.points, idle, strict=True)
+        yield dual_side(
+            terms, x, [y * ~noise[:, None] if noise.any() else y for y, noise in rows], start
+        )
 
 
 def _cancelled(points: Array, change: Array) -> Array:

@@ -6,8 +6,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
+import pandas as pd
+
 from ..arrays import Array
 from ..errors import SolverError
+from ..summary import Summarized, Summary
 
 Status = Literal["optimal", "inaccurate", "infeasible", "unbounded"]
 Evidence = Literal["bracket", "residuals"]
@@ -66,8 +69,8 @@ class Certificate:
         )
 
 
-@dataclass(frozen=True)
-class Solution:
+@dataclass(frozen=True, repr=False)
+class Solution(Summarized):
     """A primal-dual pair and its certificate.
 
     Attributes
@@ -88,6 +91,11 @@ class Solution:
     def value(self) -> float:
         """The primal objective."""
         return self.certificate.primal_value
+
+    def summary(self) -> Summary:
+        """The certificate, and the first 25 entries of x."""
+        entries = pd.DataFrame({"x": self.x[:25]})
+        return Summary("Solution", {"Certificate": self.certificate.facts()}, {"Entries": entries})
 
     def certified(self) -> Self:
         """The solution itself if it is optimal; otherwise raise `SolverError`."""

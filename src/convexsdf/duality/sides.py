@@ -78,19 +78,21 @@ def dual_side(
     terms: Sequence[Term], x: Array, multipliers: Sequence[Array], known: Side | None = None
 ) -> Side:
     """Move multipliers into their domains and measure them, reusing those ``known`` already."""
-    points, costs = [], []
+    points, costs, proven = [], [], np.ones(len(x), dtype=bool)
     for place, (term, y) in enumerate(zip(terms, multipliers, strict=True)):
+        closed = term.function.conjugate.traits.value is not None
+        if not (closed or term.pinned):
+            proven &= y.any(axis=1)  # that zero is in the domain rests on a solver's residuals
         if known is not None and y is known.points[place]:
             near, cost = y, known.costs[place]
         else:
-            closed = term.function.conjugate.traits.value is not None
             near, value = term.settle_conjugate(y, y if closed else term.image(x))
             cost = value - near @ term.offset
         points.append(near)
         costs.append(cost)
     residual, violation = imbalance(terms, points)
     doubt = np.abs(np.vecdot(residual, x))
-    return Side(points, costs, [residual], violation, violation <= ROUNDING, doubt)
+    return Side(points, costs, [residual], violation, proven & (violation <= ROUNDING), doubt)
 
 
 def imbalance(terms: Sequence[Term], multipliers: Sequence[Array]) -> tuple[Array, Array]:

@@ -16,7 +16,7 @@ from ..duality.results import Certificate
 from ..inputs import as_choice, as_number
 from ..solvers.active_set import worth_compiling
 from ..solvers.threads import blas_threads
-from ..summary import Summary
+from ..summary import Summarized, Summary
 from .cones import Cone
 from .null_draws import binding_counts, fitted_weights, squared_parts
 from .null_draws import orthant_distances as orthant_distances
@@ -30,7 +30,7 @@ _HYPOTHESES = {
 
 
 @dataclass(frozen=True, repr=False)
-class ConeTest:
+class ConeTest(Summarized):
     """A chi-bar-square test. Made by `cone_test`.
 
     Attributes
@@ -84,9 +84,6 @@ class ConeTest:
             notes += ["The p-value is for the tip of the cone. Elsewhere in it, it is too large."]
         sections = {"Test": test, **projection.sections}
         return Summary("Cone test", sections, projection.tables, [*notes, *projection.notes])
-
-    def __repr__(self) -> str:
-        return f"<ConeTest with statistic {self.statistic:.5g} and p-value {self.pvalue:.3g}>"
 
 
 def cone_test(

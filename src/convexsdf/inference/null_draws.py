@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import numpy as np
 from scipy.stats import chi2
 
 from ..arrays import Array
-from ..duality.solve import solve_terms
+from ..convex.evaluator import Evaluator
 from ..solvers.active_set import Separable, solve_design, solve_grams, worth_compiling
 from .cones import Cone
-from .projection import declare, project_cone
+from .projection import project_cone
 
 # A squared length below this is zero, for noise of unit variance.
 _ZERO = 1e-9
@@ -53,12 +51,9 @@ def binding_counts(design: Array, equalities: int, noise: Array, *, compile: boo
 
 def squared_parts(root: Array, cone: Cone, noise: Array) -> Array:
     """For any cone, the squared lengths of each noise's parts outside and inside it."""
-    distance, inside = declare(np.zeros(len(root)), root, cone).compile()
-    outside = np.empty(len(noise))
-    for row, offset in enumerate(inside.image(noise)):
-        terms = [distance, replace(inside, offset=offset)]
-        outside[row] = 2 * solve_terms(terms, "auto", 1e-5)[0].certified().value
-    return np.column_stack([outside, np.vecdot(noise, noise) - outside])
+    inside = Evaluator(cone.members.compose(root).indicator(), root.shape[1])
+    projections = np.array([inside.prox(z) for z in noise])
+    return np.column_stack([np.vecdot(part, part) for part in (noise - projections, projections)])
 
 
 def fitted_weights(parts: Array, rank: int) -> Array:

@@ -16,9 +16,9 @@ from ..duality.certify import GAP
 from ..duality.problem import FenchelProblem
 from ..duality.results import Certificate
 from ..errors import InputError
-from ..inputs import as_symmetric, as_table
+from ..inputs import as_symmetric, as_table, in_order, semidefinite_root
 from ..solvers.threads import blas_threads
-from ..summary import Summary
+from ..summary import Summarized, Summary
 from .cones import Cone
 
 #: The longest estimate that can be projected.
@@ -45,17 +45,17 @@ class Estimate:
             )
         if isinstance(covariance, pd.DataFrame):
             labels = covariance.index if labels is None else labels
-            if not (covariance.index.equals(labels) and covariance.columns.equals(labels)):
-                rows = as_table(covariance, "covariance").with_rows_of(table)
-                covariance = rows.with_columns(labels, size, of="estimate").values
-        return cls(table.values[:, 0], _root(as_symmetric(covariance, "covariance", size)), labels)
+            covariance = in_order(covariance, "covariance", labels)
+        with blas_threads(size**2):
+            root = semidefinite_root(as_symmetric(covariance, "covariance", size), "covariance")
+        return cls(table.values[:, 0], root, labels)
 
     def labelled(self, values: Array, name: str) -> Any:
         return values if self.labels is None else pd.Series(values, self.labels, name=name)
 
 
 @dataclass(frozen=True, repr=False)
-class ConeProjection:
+class ConeProjection(Summarized):
     """The point of a cone that is nearest to an estimate. Made by `project_cone`.
 
     Attributes
@@ -72,6 +72,8 @@ class ConeProjection:
         The declaration. Its variable is u, and its value is half the squared distance.
     estimate, std_errors : ndarray or Series
     cone : Set
+    root : ndarray
+        The L of the declaration.
     """
 
     point: Any
@@ -82,6 +84,11 @@ class ConeProjection:
     estimate: Any
     std_errors: Any
     cone: Set
+    root: Array
+
+    @property
+    def covariance(self) -> Array:
+        return self.root @ self.root.T
 
     @property
     def table(self) -> pd.DataFrame:
@@ -107,9 +114,6 @@ class ConeProjection:
             {"Entries": self.table.head(25)},
             [stuck] if self.squared_distance == np.inf else [],
         )
-
-    def __repr__(self) -> str:
-        return f"<ConeProjection at squared distance {self.squared_distance:.6g}; see .point>"
 
 
 def project_cone(
@@ -145,16 +149,11 @@ def project_cone(
     return project(checked, Cone.of(cone, len(checked.values)), solver, tol)
 
 
-def declare(values: Array, root: Array, cone: Cone) -> FenchelProblem:
-    """The projection as a problem in u."""
-    inside = cone.members.compose(LinearMap(cone.rows @ root), cone.rows @ values)
-    return FenchelProblem(root.shape[1], distance=Ridge(), cone=inside)
-
-
 def project(estimate: Estimate, cone: Cone, solver: str, tol: float) -> ConeProjection:
     """`project_cone` on checked input."""
     values, root = estimate.values, estimate.root
-    problem = declare(values, root, cone)
+    inside = cone.members.compose(LinearMap(cone.rows @ root), cone.rows @ values)
+    problem = FenchelProblem(root.shape[1], distance=Ridge(), cone=inside)
     solution = problem.solve(solver=solver, tol=tol)
     if solution.certificate.status != "infeasible":
         solution.certified()
@@ -167,21 +166,5 @@ def project(estimate: Estimate, cone: Cone, solver: str, tol: float) -> ConeProj
         estimate.labelled(values, "estimate"),
         estimate.labelled(np.linalg.norm(root, axis=1), "std_error"),
         cone.declared,
+        root,
     )
-
-
-def _root(covariance: Array) -> Array:
-    """Rank is judged on the correlations, so that units do not decide it."""
-    variances = np.abs(covariance.diagonal())
-    scales = np.sqrt(np.where(variances > 0, variances, variances.max() or 1.0))
-    with blas_threads(covariance.size):
-        values, vectors = np.linalg.eigh(covariance / np.outer(scales, scales))
-    if values[0] < -1e-7 * max(values[-1], 1.0):
-        raise InputError(
-            "covariance is not positive semidefinite: as a correlation matrix it has the "
-            f"eigenvalue {values[0]:.3g}. Estimate all its entries from the same rows, and do "
-            "not round them."
-        )
-    kept = values > max(1e-14 * values[-1], -10 * values[0])
-    root = np.sqrt(variances)[:, None] * vectors[:, kept] * np.sqrt(values[kept])
-    return root if kept.any() else np.zeros((len(values), 1))

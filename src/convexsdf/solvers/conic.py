@@ -2,8 +2,13 @@
 
 from __future__ import annotations
 
+import io
+import sys
+import threading
 from collections.abc import Callable, Iterator
+from contextlib import redirect_stdout
 from dataclasses import dataclass
+from typing import TextIO
 
 import clarabel
 import numpy as np
@@ -19,6 +24,7 @@ from .scaling import Units, largest_entries, typical_entries
 FEASIBLE = 1e-8
 # The number of matrix entries up to which polishing costs only milliseconds.
 _SMALL = 5_000
+_STDOUT = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -158,5 +164,16 @@ def _scs(
     data = {"P": P, "A": program.A.tocsc(), "b": program.b, "c": program.c}
     accuracy = 1e-14 if start else 1e-11
     options = {"eps_abs": accuracy, "eps_rel": accuracy, "max_iters": iterations, "verbose": False}
-    result = scs.SCS(data, kinds, **options).solve(**dict(zip("xsy", start, strict=False)))
+    with _STDOUT, redirect_stdout(_WithoutWarnings(sys.stdout)):
+        result = scs.SCS(data, kinds, **options).solve(**dict(zip("xsy", start, strict=False)))
     return result["x"], result["s"], result["y"]
+
+
+class _WithoutWarnings(io.TextIOBase):
+    """Drops the warning that SCS prints even when it is silenced, and passes on all else."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        return len(text) if text.startswith("WARNING - large") else self._stream.write(text)

@@ -65,7 +65,7 @@ class Newton:
         self.matrix, self.link, self._path = matrix, link, path
         self._row_norm = _norm(matrix.ravel()) / len(matrix) ** 0.5
         curvature = link(np.zeros(matrix.shape[1]))[2]
-        self.unit = self._row_norm**2 * (float(curvature.sum()) / len(curvature) or 1.0)
+        self.unit = self._row_norm**2 * float(curvature.sum()) / len(curvature) or 1.0
         self._metric: MetricProx | None = None
         self._damping = 1e-11
 
@@ -86,6 +86,7 @@ class Newton:
             # With a handful of rows, or a conic solve per step, every step deserves its Hessian.
             always = penalty.closed is None or len(offset) <= 8
             refresh = always or (self._path and self._metric is None)
+            floor = 1e-4 * (_norm(offset) + self._row_norm * _norm(current.x)) ** 2 / self.unit
             for iteration in range(_ITERATIONS):
                 if refresh:
                     if iteration > 4 and diverges(current):
@@ -96,7 +97,7 @@ class Newton:
                 # Iterating down to rounding costs less than having the certificate repair x.
                 goal = 1e-13 * self._row_norm * _norm(current.x)
                 # A conic subproblem resolves the value less well than arithmetic does.
-                noise = 1e-12 * abs(current.value) * (penalty.closed is None)
+                noise = 1e-12 * max(abs(current.value), floor) * (penalty.closed is None)
                 if refresh and abs(model.decrease) <= max(noise, _rounding(current, offset)):
                     return self._finish(current, model, offset)
                 if model.miss <= goal:

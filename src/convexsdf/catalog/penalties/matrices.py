@@ -14,7 +14,7 @@ from ...convex.function import Function
 from ...convex.piecewise import Piecewise
 from ...convex.traits import Traits
 from ...errors import InputError
-from ...inputs import as_symmetric
+from ...inputs import as_symmetric, semidefinite_root
 from ..entry import AbstractEntry, sublinear_conjugate
 
 
@@ -82,14 +82,9 @@ class Quadratic(AbstractEntry, _Rotated):
     """
 
     def __init__(self, Q: Any) -> None:
-        values, basis = np.linalg.eigh(as_symmetric(Q, "Q"))
-        top = np.abs(values).max()
-        if values[0] < -1e-10 * top:
-            raise InputError(
-                f"Q has the negative eigenvalue {values[0]:.3g}, so x'Qx is not convex. "
-                "Pass a positive semidefinite matrix."
-            )
-        ridge = np.where(values > len(values) * np.finfo(float).eps * top, values, 0.0)
+        root = semidefinite_root(as_symmetric(Q, "Q"), "Q")
+        basis, values, _ = np.linalg.svd(root)
+        ridge = np.pad(values**2, (0, len(basis) - len(values)))
         super().__init__(Pieces(Piecewise(ridge=ridge)), basis)
 
     def formula(self, x: str = "x") -> str:

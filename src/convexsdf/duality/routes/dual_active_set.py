@@ -25,7 +25,9 @@ def propose(terms: Sequence[Term], tol: float) -> Proposal | None:
     others = [term for term in terms if term is not square]
     if square is None or not 0 < sum(len(term.offset) for term in others) <= _ROWS:
         return None
-    if any(t.function.traits.piecewise is None or _conjugate(t) is None for t in others):
+    if not all(
+        t.function.traits.piecewise and t.function.conjugate.traits.piecewise for t in others
+    ):
         return None
     assert square.function.traits.piecewise is not None
     piece = square.function.traits.piecewise.scaled(square.weight[0], square.radius[0])
@@ -49,14 +51,9 @@ def _is_square(term: Term) -> bool:
     return bool(plain) and term.matrix.identity and not term.varies
 
 
-def _conjugate(term: Term) -> Separable | None:
-    piece = term.function.conjugate.traits.piecewise
-    return piece and Separable(piece.ridge, piece.low, piece.high, piece.lower, piece.upper)
-
-
 def _table(term: Term) -> Array:
     """The pieces of a term's conjugate at each point of the path."""
-    piece = _conjugate(term)
+    piece = term.function.conjugate.traits.piecewise
     assert piece is not None
     radius, reach = term.radius[:, None], (term.weight / term.radius)[:, None]
     rates = piece.ridge * radius / reach, piece.low * radius, piece.high * radius

@@ -97,7 +97,7 @@ class _Dual:
         """A dual point for each row of a long path, and the rows for which it is the solution."""
         count, free, newton = len(self.curved.weight), self.free, self.newton
         term = self.others[0] if count > 4 and len(self.others) == 1 else None
-        closed = term and term.function.conjugate.proximable
+        closed = term.function.conjugate.proximable if term else None
         if term is None or closed is None:
             return np.zeros((count, len(self.offset))), []
         weight, radius = term.weight, (term.weight / term.radius)[:, None]
