@@ -26,6 +26,8 @@ from ..solvers.threads import blas_threads
 from .model import Model
 from .proxes import Metrics, proxes
 from .scores import Scores
+from .sizes import require_rows
+from .solving import compile_penalty
 
 
 @dataclass(frozen=True)
@@ -88,8 +90,15 @@ def replicate(
     size, n_draws = len(scheme.centre), as_draw_count(n_draws)
     batched = model.penalty.traits().piecewise is not None
     chunk = int(np.clip(4e6 // max(len(rows), size**2), 1, 250 if batched else 25))
+    require_rows(n_draws, size, "draws")
+    solving = {
+        "solver": model.settings.solver,
+        "tol": model.settings.tol,
+        "compile": worth_compiling(n_draws, size),
+        "program": compile_penalty(model) if alpha else None,
+    }
     for weights in (multinomial_weights, exponential_weights):
-        draw = partial(_draw, model, alpha, rows, scheme, weights, worth_compiling(n_draws, size))
+        draw = partial(_draw, model, alpha, rows, scheme, weights, solving)
         try:
             chunks = simulate(draw, n_draws, chunk=chunk, title="Bootstrapping", **running)
         except np.linalg.LinAlgError:
@@ -108,7 +117,7 @@ def _draw(
     rows: Array,
     scheme: Scheme,
     weights: Any,
-    compile: bool,
+    solving: dict[str, Any],
     rng: np.random.Generator,
     count: int,
 ) -> tuple[Array, Array, Array]:
@@ -129,8 +138,6 @@ def _draw(
             slopes = np.where(settings.penalized, weight, 0.0)
             penalty = Piecewise.kinked(-slopes, slopes)
         points = scheme.centre + scheme.stretch * shifts
-        x, gaps = proxes(
-            points, metrics, penalty, solver=settings.solver, tol=settings.tol, compile=compile
-        )
+        x, gaps = proxes(points, metrics, penalty, **solving)
     errors = (x - scheme.centre) / scheme.stretch
     return errors, shifts - errors, gaps

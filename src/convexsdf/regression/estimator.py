@@ -12,8 +12,8 @@ from ..solvers.threads import blas_threads
 from .fitted import AbstractPenalizedLS
 from .geometry import RANK_TOL
 from .model import Model
+from .moments import as_data
 from .path import RegressionPath, alpha_grid
-from .sample import Sample
 from .settings import Settings
 from .solving import solve_alphas
 
@@ -99,8 +99,12 @@ class PenalizedLS(AbstractPenalizedLS):
         self.solver = solver
         self.tol = tol
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, weighting: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any = None, sample_weight: Any = None, *, weighting: Any = None
+    ) -> Self:
         """Fit to an n x p matrix, dense or sparse, and a target of length n.
+
+        X may be a Dask array, which is never loaded whole, or `RegressionMoments` with no y.
 
         Parameters
         ----------
@@ -114,9 +118,9 @@ class PenalizedLS(AbstractPenalizedLS):
         SolverError
             If no route can certify an answer.
         """
-        sample = Sample.of(X, y, sample_weight, weighting)
-        with blas_threads(sample.X.size):
-            model = Model(Settings.of(self, sample), sample)
+        data = as_data(X, y, sample_weight, weighting)
+        with blas_threads(data.entries):
+            model = Model(Settings.of(self, data), data)
             alpha = self._alpha(model)
             return self._keep(model, alpha, solve_alphas(model, np.array([alpha]))[0])
 

@@ -14,12 +14,14 @@ from ..duality.results import Solution
 from ..errors import InputError
 from ..solvers.threads import blas_threads
 from ..summary import Summary
+from .analysis import Analysis
 from .describe import data_facts, design_notes, model_facts
 from .inference import Inference, infer
 from .model import Model
+from .moments import as_data
 from .path import RegressionPath, alpha_grid
 from .proximal import conjugate_set
-from .sample import Sample, as_regressors
+from .sample import as_regressors, is_lazy
 from .settings import Settings
 
 _SHOWN = 25
@@ -30,7 +32,10 @@ class AbstractPenalizedLS(RegressorMixin, BaseEstimator):
 
     def predict(self, X: Any) -> Any:
         """``intercept_ + X @ coef_``. Named columns may come in any order."""
-        settings, table = self._fitted.settings, as_regressors(X)
+        settings = self._fitted.settings
+        if is_lazy(X) and not hasattr(X, "columns"):
+            return X.map_blocks(self.predict, drop_axis=1, meta=np.empty(0))
+        table = as_regressors(X)
         if table.columns is None or settings.columns is None:
             if table.values.shape[1] != self.n_features_in_:
                 raise InputError(
@@ -43,22 +48,28 @@ class AbstractPenalizedLS(RegressorMixin, BaseEstimator):
         return values if table.index is None else pd.Series(values, table.index, name="prediction")
 
     def path(
-        self, X: Any, y: Any, *, alphas: Any = 100, sample_weight: Any = None, weighting: Any = None
+        self,
+        X: Any,
+        y: Any = None,
+        *,
+        alphas: Any = 100,
+        sample_weight: Any = None,
+        weighting: Any = None,
     ) -> RegressionPath:
         """Fit at many alphas, ignoring this estimator's own and leaving it unchanged.
 
         ``alphas`` is a list, or a count. A count runs from the alpha that zeroes every coefficient
         down to 1e-3 of it (1e-2 with more columns than rows; the square for an adaptive rule).
         """
-        sample = Sample.of(X, y, sample_weight, weighting)
-        with blas_threads(sample.X.size):
-            model = Model(Settings.of(self, sample), sample)
+        data = as_data(X, y, sample_weight, weighting)
+        with blas_threads(data.entries):
+            model = Model(Settings.of(self, data), data)
             return RegressionPath(model, alpha_grid(model, alphas))
 
     def inference(
         self,
         X: Any,
-        y: Any,
+        y: Any = None,
         *,
         method: str = "least_squares",
         covariance: str = "hc3",
@@ -92,9 +103,17 @@ class AbstractPenalizedLS(RegressorMixin, BaseEstimator):
         InputError
             Where the method is not valid, as with no more rows than coefficients.
         """
-        model, sample = self._fitted, Sample.of(X, y, sample_weight, weighting)
-        with blas_threads(sample.X.size):
-            return infer(model, self.alpha_, self._x, sample, method, covariance, level, options)
+        model, data = self._fitted, as_data(X, y, sample_weight, weighting)
+        with blas_threads(data.entries):
+            return infer(model, self.alpha_, self._x, data, method, covariance, level, options)
+
+    def analyze(self, X: Any, y: Any, *, sample_weight: Any = None, **options: Any) -> Analysis:
+        """The fit with its path, intervals and residuals, from the data and weights of the fit.
+
+        That is what a report needs. Options go to `inference`. With none, intervals are left out
+        where they would not be valid, and a note says why.
+        """
+        return Analysis.of(self, self._fitted, X, y, sample_weight, options)
 
     @property
     def rank_(self) -> int:

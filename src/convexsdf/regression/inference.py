@@ -17,6 +17,7 @@ from ..inputs import as_choice, as_number, listing
 from .bootstrap import Scheme, replicate
 from .intervals import Inference
 from .model import Model
+from .moments import Data
 from .sample import Sample
 from .scores import Scores
 
@@ -42,7 +43,7 @@ def infer(
     model: Model,
     alpha: float,
     x: Array,
-    sample: Sample,
+    data: Data,
     method: str,
     covariance: str,
     level: float,
@@ -58,7 +59,12 @@ def infer(
             f"covariance={covariance!r}. Leave it out, or change those."
         )
     level = as_number(level, "level", low=0, high=1 - 1e-12, strict=True)
-    scores, options = Scores(model, sample), dict(options)
+    if not isinstance(data, Sample) and (method == "bootstrap" or covariance != "homoskedastic"):
+        raise InputError(
+            "Robust covariances and the bootstrap need the rows in memory. From moments or a Dask "
+            "array, inference must assume covariance='homoskedastic'."
+        )
+    scores, options = Scores(model, data), dict(options)
     _require_valid(model, method, covariance)
     lags = options.pop("lags", None)
     facts: dict[str, Any] = {

@@ -13,7 +13,7 @@ from scipy.special import fdtrc
 from ..arrays import Array
 from ..errors import InputError
 from ..inputs import as_array, listing
-from ..summary import Summary
+from ..summary import Summarized, Summary
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class WaldTest:
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Inference:
+class Inference(Summarized):
     """Intervals and tests, with what they assume. Made by `PenalizedLS.inference`.
 
     Attributes
@@ -109,12 +109,6 @@ class Inference:
         return Summary(
             "Inference on the coefficients", {"Inference": self.facts}, tables, self.notes
         )
-
-    def __repr__(self) -> str:
-        return repr(self.summary())
-
-    def _repr_html_(self) -> str:
-        return self.summary()._repr_html_()
 
     def _matrix(self, restrictions: Any) -> Array:
         names = self.table.index

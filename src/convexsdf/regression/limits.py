@@ -24,14 +24,15 @@ from ..errors import InputError
 from ..inference.resampling import as_draw_count, simulate
 from ..inputs import as_number, as_symmetric
 from ..solvers.active_set import worth_compiling
-from ..summary import Summary
+from ..summary import Summarized, Summary
 from .proxes import Metrics, proxes
 from .proximal import aligned_matrix, labelled_vector, proximal_estimate
 from .settings import per_column
+from .sizes import require_rows
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Draws:
+class Draws(Summarized):
     """Draws from a limit law, with a column per coefficient.
 
     Attributes
@@ -57,9 +58,6 @@ class Draws:
             }
         )
         return Summary("Limit law", {"Simulation": {"Draws": len(self.estimate)}}, {"Law": table})
-
-    def __repr__(self) -> str:
-        return repr(self.summary())
 
 
 @dataclass(frozen=True)
@@ -175,12 +173,11 @@ class LimitTheory:
         difference quotient, and draws are good to about 1e-3 of a standard deviation.
         """
         size, n_draws = len(self._coef), as_draw_count(n_draws)
+        require_rows(n_draws, size, "draws")
         mean = np.zeros(size) if drift is None else per_column(drift, "drift", self._labels, size)
         mean, rate = self._inverse @ mean, as_number(rate, "rate", low=0)
-        metrics, (penalty, slope, origin, step) = (
-            Metrics(self._metric[None]),
-            self._local(rate, mean),
-        )
+        metrics = Metrics(self._metric[None])
+        penalty, slope, origin, step = self._local(rate, mean)
         tilt, compile = np.linalg.solve(self._metric, slope), worth_compiling(n_draws, size)
 
         def draw(rng: np.random.Generator, count: int) -> tuple[Array, Array]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -22,8 +22,10 @@ from ..duality.problem import FenchelProblem
 from ..errors import InputError
 from .design import Design
 from .geometry import Geometry
+from .moments import Data
 from .sample import Sample
 from .settings import Settings, per_column
+from .sizes import CONIC_ENTRIES, require_square
 
 
 class Model:
@@ -42,16 +44,19 @@ class Model:
         The ``lam2`` of a rescaled elastic net, or zero.
     """
 
-    def __init__(self, settings: Settings, sample: Sample, design: Design | None = None) -> None:
-        design = design or Design.of(sample, settings.intercept)
+    def __init__(self, settings: Settings, data: Data, design: Design | None = None) -> None:
+        if design is None:
+            reduce = partial(Design.of, data) if isinstance(data, Sample) else data.design
+            design = reduce(settings.intercept)
         self.settings = settings
         self.design = design.scaled(settings.scales) if settings.standardize else design
         penalty, self.ridge = settings.penalty, 0.0
         if isinstance(penalty, AbstractRule):
             self.ridge = self._default_ridge() if penalty.ridge is None else penalty.ridge
-            pilot = self._pilot(penalty.pilot, sample) if self.adaptive else self.design.scales
+            pilot = self._pilot(penalty.pilot, data) if self.adaptive else self.design.scales
             penalty = penalty.at(pilot[settings.penalized])
         self.penalty = _on_columns(as_function(penalty), settings.penalized)
+        self._require_route()
 
     @property
     def adaptive(self) -> bool:
@@ -93,6 +98,7 @@ class Model:
         """Rows whose Gram matrix is ``null_weight * P``; none for the classical estimator."""
         if not self.settings.minimum_norm:
             return np.empty((0, len(self.design.scales)))
+        require_square(len(self.design.scales), "singular='minimum_norm'", ", or 'classical'")
         weight = self.settings.null_weight or self.design.variances.mean() or 1.0
         return np.sqrt(weight) * self.geometry.kernel_rows()
 
@@ -109,7 +115,7 @@ class Model:
         if not self.ridge:
             return matrix, target
         if len(spared := self.spared_rows):
-            matrix = np.vstack([LinearMap(matrix).dense, spared])
+            matrix = np.vstack([matrix[:, :], spared])
             target = np.append(target, np.zeros(len(spared)))
         return matrix / np.sqrt(1 + self.ridge), target * np.sqrt(1 + self.ridge)
 
@@ -131,6 +137,7 @@ class Model:
     def metric(self, gram: Array | None = None) -> Array:
         """M; or what it would be if Q were each of the matrices ``gram``."""
         if gram is None:
+            require_square(len(self.design.scales), "The metric")
             rows = self.geometry.rows if self.settings.minimum_norm else self.design.entries
             gram = rows.T @ rows
         if not (self.ridge or len(self.kernel_rows)):
@@ -148,11 +155,21 @@ class Model:
             terms["penalty"] = self.penalty if alpha == 1 else self.penalty.scaled(alpha)
         return FenchelProblem(matrix.shape[1], **terms)
 
+    def _require_route(self) -> None:
+        height, size = self.design.matrix.shape
+        entries = size * (height if isinstance(self.design.matrix, np.ndarray) else height + size)
+        if entries > CONIC_ENTRIES and not is_direct(self.penalty):
+            raise InputError(
+                f"This penalty needs a conic solver, and {size:,} columns are too many for one. "
+                f"Use at most {int(size * (CONIC_ENTRIES / entries) ** 0.5):,} columns, or a "
+                "separable or group penalty from cs.penalties."
+            )
+
     def _default_ridge(self) -> float:
         variances, count = self.design.variances, self.design.count
         return float(np.log(count) / count * variances[variances > 0].min(initial=1.0))
 
-    def _pilot(self, pilot: Any, sample: Sample) -> Array:
+    def _pilot(self, pilot: Any, data: Data) -> Array:
         if pilot is None:
             self.degrees_of_freedom(
                 "The default pilot",
@@ -160,8 +177,13 @@ class Model:
             )
             return self.initial
         if hasattr(pilot, "fit"):
-            weights = {} if sample.weights is None else {"sample_weight": sample.weights}
-            pilot = getattr(clone(pilot).fit(sample.X, sample.y, **weights), "coef_", None)
+            if not isinstance(data, Sample) or data.whitener is not None:
+                raise InputError(
+                    "A pilot estimator can be refitted only to plain or weighted rows in memory. "
+                    "Fit it yourself, and give its coef_ as the pilot."
+                )
+            weights = {} if data.weights is None else {"sample_weight": data.weights}
+            pilot = getattr(clone(pilot).fit(data.X, data.y, **weights), "coef_", None)
         size = len(self.design.scales)
         return per_column(pilot, "The pilot", self.settings.columns, size) * self.design.scales
 
@@ -178,6 +200,12 @@ class Model:
                 "as float32 or rounded data can cause. If it stands for zero, raise rank_tol.",
                 stacklevel=2,
             )
+
+
+def is_direct(penalty: Function) -> bool:
+    """Whether the active-set route takes a penalty without its cone program."""
+    traits = penalty.traits()
+    return traits.piecewise is not None or traits.groups is not None
 
 
 def _on_columns(penalty: Function, penalized: Array) -> Function:

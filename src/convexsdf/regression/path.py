@@ -14,9 +14,11 @@ from ..convex.maps import LinearMap
 from ..convex.traits import Traits
 from ..errors import InputError
 from ..inputs import as_array
+from ..solvers.program import ConeProgram
 from ..summary import Summary
 from .describe import data_facts, model_facts, spaced_rows
 from .model import Model
+from .sizes import require_rows
 from .solving import solve_alphas
 
 
@@ -33,9 +35,9 @@ class RegressionPath:
         One per alpha; all are optimal.
     """
 
-    def __init__(self, model: Model, alphas: Array) -> None:
+    def __init__(self, model: Model, alphas: Array, program: ConeProgram | None = None) -> None:
         self._model, self.alphas = model, alphas
-        self._solutions = solve_alphas(model, alphas)
+        self._solutions = solve_alphas(model, alphas, program)
         self._x = np.array([solution.x for solution in self._solutions])
         self._coefs, self.intercepts = model.design.in_units(self._x)
         self.certificates = [solution.certificate for solution in self._solutions]
@@ -127,7 +129,9 @@ class RegressionPath:
             directions = np.zeros((len(solution.x), len(moving)))
             directions[moving, np.arange(len(moving))] = 1.0
             point = solution.x + step * solution.multipliers["penalty"]
-            slope = traits.jacobian(point, step * alpha, directions)[moving]
+            if alpha or not traits.finite:
+                directions = traits.jacobian(point, step * alpha, directions)
+            slope = directions[moving]
             block = np.ix_(*[solution.x[used] != 0] * 2)
             system = (np.eye(len(moving)) - slope) / step + slope @ metric[block]
             system.flat[:: len(moving) + 1] *= 1 + 1e-13
@@ -144,11 +148,13 @@ def alpha_grid(model: Model, alphas: Any) -> Array:
             "size, search over its own parameter with scikit-learn's GridSearchCV."
         )
     if isinstance(alphas, numbers.Integral) and int(alphas) >= 1:
+        require_rows(int(alphas), sum(model.design.matrix.shape), "alphas")
         top, share = _range(model, traits)
         return top * share ** np.linspace(0, 1, int(alphas))
     listed = as_array(alphas, "alphas")
     if listed.ndim != 1 or not listed.size or listed.min() < 0:
         raise InputError("alphas must be a positive count, or a list of non-negative numbers.")
+    require_rows(len(listed), sum(model.design.matrix.shape), "alphas")
     return listed
 
 

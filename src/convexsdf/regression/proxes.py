@@ -14,7 +14,8 @@ from ..convex.maps import LinearMap
 from ..convex.piecewise import Piecewise
 from ..duality.terms import Term
 from ..solvers.active_set import Separable, solve_grams
-from .solving import solve_exactly
+from ..solvers.program import ConeProgram
+from .solving import solve_exactly, with_program
 
 
 class Metrics:
@@ -58,6 +59,7 @@ def proxes(
     solver: str,
     tol: float,
     compile: bool,
+    program: ConeProgram | None = None,
 ) -> tuple[Array, Array]:
     """Minimize ``(x - point)'M (x - point) / 2 + penalty(x)`` for each point.
 
@@ -73,7 +75,9 @@ def proxes(
         linears, tables = metrics.times(points), separable.stacked(count, size)
         x = solve_grams(metrics.matrices, linears, tables, np.zeros(size), compile=compile)[0]
         gaps = _gaps(x, points, linears, metrics, piece)
-    shared = Term.of("penalty", penalty, size) if isinstance(penalty, Function) else None
+    shared = None
+    if isinstance(penalty, Function):
+        shared = with_program(Term.of("penalty", penalty, size), program)
     for row in np.flatnonzero(~(gaps <= tol)).tolist():
         root = metrics.factors[row % len(metrics.factors)].T
         loss = Term.of("loss", Ridge().compose(LinearMap(root), -root @ points[row]), size)

@@ -19,13 +19,13 @@ from ..duality.problem import FenchelProblem
 from ..duality.results import Certificate
 from ..errors import InputError
 from ..inputs import as_array, as_metric, as_number, as_table
-from ..summary import Summary
+from ..summary import Summarized, Summary
 from .settings import per_column
 from .solving import solve_exactly
 
 
 @dataclass(frozen=True, repr=False)
-class ProximalEstimate:
+class ProximalEstimate(Summarized):
     """Moreau's decomposition ``initial = estimate + conjugate``. Made by `proximal_estimate`.
 
     Attributes
@@ -50,9 +50,6 @@ class ProximalEstimate:
         parts = pd.DataFrame({"estimate": self.estimate, "conjugate": self.conjugate})
         facts = {"Certificate": self.certificate.facts()}
         return Summary("Proximal estimate", facts, {"Decomposition": parts})
-
-    def __repr__(self) -> str:
-        return repr(self.summary())
 
 
 def proximal_estimate(

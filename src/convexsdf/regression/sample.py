@@ -53,6 +53,15 @@ class Sample:
         return cls(regressors.values, target, weights, whitener, regressors.columns)
 
     @property
+    def size(self) -> int:
+        """The number of columns."""
+        return self.X.shape[1]
+
+    @property
+    def entries(self) -> int:
+        return self.X.size
+
+    @property
     def count(self) -> int:
         """The number of rows that carry weight."""
         return len(self.y) if self.weights is None else int(np.count_nonzero(self.weights))
@@ -66,6 +75,20 @@ class Sample:
         """Some of the rows. There must be no weighting matrix."""
         weights = None if self.weights is None else self.weights[rows]
         return replace(self, X=self.X[rows], y=self.y[rows], weights=weights)
+
+    def with_columns(self, columns: pd.Index | None, size: int) -> Sample:
+        """The sample with the columns of a fit, in that order: by label if both have labels."""
+        table = Table("X", self.X, None, self.columns).with_columns(columns, size)
+        return replace(self, X=table.values, columns=table.columns)
+
+    def mean_squared_errors(self, coefs: Array, intercepts: Array) -> Array:
+        """On these rows, for each row of coefficients with its intercept."""
+        used = np.flatnonzero(coefs.any(axis=0))
+        errors = self.X @ coefs.T if 2 * len(used) > self.size else self.X[:, used] @ coefs.T[used]
+        errors += intercepts
+        errors -= self.y[:, None]
+        weights = np.ones(len(self.y)) if self.weights is None else self.weights
+        return weights @ np.square(errors, out=errors) / self.total
 
     def first_row(self) -> Array:
         """The first row of ``[X, y]`` that carries weight.
@@ -108,6 +131,11 @@ def as_regressors(X: Any) -> Table:
     with np.errstate(all="ignore"):
         finite = np.isfinite(np.ones(len(values)) @ values).all()
     return Table("X", values, None, None) if finite else as_table(values, "X")
+
+
+def is_lazy(X: Any) -> bool:
+    """Whether X is a Dask collection, which must not be loaded whole."""
+    return hasattr(type(X), "__dask_graph__")
 
 
 def dense(matrix: Any) -> Array:

@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import scipy.sparse as sp
 
 from ..arrays import Array
 from ..errors import InputError
 from ..inference.hac import long_run_covariance
-from ..inputs import Table
-from .design import centred
+from .design import Design, centred
 from .model import Model
+from .moments import Data
 from .sample import Sample
+from .sizes import require_rows
 
 
 class Scores:
     """The rows of the fit's sample, centred and scaled so that ``X'X = Q``.
+
+    Moments have no rows, and give only ``level``, ``freedom`` and the homoskedastic covariance.
 
     Attributes
     ----------
@@ -30,33 +33,31 @@ class Scores:
         The degrees of freedom of the residuals.
     """
 
-    def __init__(self, model: Model, sample: Sample) -> None:
+    def __init__(self, model: Model, data: Data) -> None:
         self.freedom = model.degrees_of_freedom(
             "Inference", "No method offered here is valid in that case; use fewer columns."
         )
         design, geometry = model.design, model.geometry
-        table = Table("X", sample.X, None, sample.columns)
-        sample = replace(
-            sample, X=table.with_columns(model.settings.columns, len(design.scales)).values
-        )
+        self._model, self.level = model, 1.0
+        sample = data.with_columns(model.settings.columns, len(design.scales))
+        if not isinstance(sample, Sample):
+            given = sample.design(design.intercept)
+            _require_same(design, given.target @ given.matrix / design.scales, given.count)
+            return
         if sample.count < len(sample.y):
             sample = sample.take(np.flatnonzero(sample.weights))  # type: ignore[arg-type]
+        if sp.issparse(sample.X):
+            require_rows(len(sample.y), sample.size, "rows of a sparse X, made dense,")
         self.X, y, self.unit, _ = centred(sample, design.intercept)
         self.X /= design.scales
-        miss = np.abs(y @ self.X - design.target @ design.matrix)
-        size = np.sqrt(design.variances) * np.linalg.norm(design.target)
-        if sample.count != design.count or (miss > 1e-6 * size).any():
-            raise InputError(
-                "These are not the data of the fit. Pass inference() the same X, y and weights."
-            )
+        _require_same(design, y @ self.X, sample.count)
         ones = np.ones(len(y)) if sample.whitener is None else sample.whitener.sum(axis=1)
         self.level = float(np.sqrt(len(y)) / np.linalg.norm(ones))
         self.residuals = y - self.X @ geometry.least_squares
-        self._model = model
 
     def covariance(self, kind: str, lags: Any = None) -> Array:
         """The covariance of y's coordinates in an orthonormal basis: of X's range, then of 1."""
-        geometry, count = self._model.geometry, len(self.residuals)
+        geometry, count = self._model.geometry, self._model.design.count
         if kind == "homoskedastic":
             return np.eye(geometry.rank + 1) * geometry.residual / self.freedom
         basis = np.column_stack([self.X @ geometry.inverse, self.unit])
@@ -71,3 +72,11 @@ class Scores:
         if kind == "hc3":
             return basis.T @ basis
         return count * long_run_covariance(basis, lags=lags)
+
+
+def _require_same(design: Design, products: Array, count: int) -> None:
+    """Refuse data whose number of rows or ``X'y`` is not that of the fit."""
+    miss = np.abs(products - design.target @ design.matrix)
+    size = np.sqrt(design.variances) * np.linalg.norm(design.target)
+    if count != design.count or (miss > 1e-6 * size).any():
+        raise InputError("These are not the data of the fit. Pass the same X, y and weights.")

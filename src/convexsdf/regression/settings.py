@@ -12,11 +12,12 @@ import pandas as pd
 from ..arrays import Array
 from ..catalog.penalties import Lasso
 from ..catalog.penalties.adaptive import AbstractRule
+from ..convex.composition import Composition
 from ..convex.declared import AbstractDeclared
 from ..errors import InputError
 from ..inputs import as_array, as_choice, as_number, listing
 from .geometry import RANK_TOL
-from .sample import Sample
+from .moments import Data
 
 
 @dataclass(frozen=True)
@@ -36,9 +37,9 @@ class Settings:
     columns: pd.Index | None
 
     @classmethod
-    def of(cls, estimator: Any, sample: Sample) -> Settings:
+    def of(cls, estimator: Any, data: Data) -> Settings:
         """Read the options of `PenalizedLS` or `PenalizedLSCV`."""
-        size, columns = sample.X.shape[1], sample.columns
+        size, columns = data.size, data.columns
         penalized = _penalized(estimator.unpenalized, columns, size)
         standardize, scales = estimator.standardize, None
         if not isinstance(standardize, bool | np.bool_):
@@ -96,13 +97,27 @@ def _penalty(penalty: Any, columns: pd.Index | None) -> Any:
             f"penalty must be a Function, a Set or an adaptive rule, not {penalty!r}. Take one "
             "from cs.penalties, such as cs.penalties.Lasso(), or wrap a lambda in cs.Function."
         )
-    penalty = copy.copy(penalty)
-    if columns is None or isinstance(penalty, AbstractRule):
-        return penalty
-    for name, value in penalty.get_params(deep=False).items():
-        if isinstance(value, pd.Series) and columns.isin(value.index).all():
-            penalty.set_params(**{name: value[columns]})
-    return penalty
+    return copy.copy(penalty) if columns is None else _aligned(copy.copy(penalty), columns)
+
+
+def _aligned(part: Any, columns: pd.Index) -> Any:
+    """A penalty or an argument of one, with every Series of columns put in their order."""
+    if isinstance(part, pd.Series) and columns.isin(part.index).any():
+        if len(missing := columns.difference(part.index)):
+            raise InputError(
+                f"The penalty lacks the columns {listing(missing)}. Give each a value."
+            )
+        return part[columns]
+    if isinstance(part, list) and any(isinstance(item, AbstractDeclared) for item in part):
+        return [_aligned(item, columns) for item in part]
+    if not isinstance(part, AbstractDeclared) or isinstance(part, AbstractRule | Composition):
+        return part
+    given = part.get_params(deep=False)
+    if "groups" in given:
+        given.pop("weights", None)  # those go by group
+    aligned = {name: _aligned(value, columns) for name, value in given.items()}
+    changes = {name: value for name, value in aligned.items() if value is not given[name]}
+    return copy.copy(part).set_params(**changes) if changes else part
 
 
 def _penalized(unpenalized: Any, columns: pd.Index | None, size: int) -> Array:

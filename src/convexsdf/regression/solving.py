@@ -9,22 +9,44 @@ import numpy as np
 
 from ..arrays import Array
 from ..catalog.sets import Box
+from ..convex.evaluator import Evaluator
 from ..duality.certify import certify
 from ..duality.results import Solution
 from ..duality.solve import solve_terms
-from ..duality.terms import Term
+from ..duality.terms import Term, blame
 from ..errors import SolverError
-from .model import Model
+from ..solvers.program import ConeProgram
+from .model import Model, is_direct
 
 
-def solve_alphas(model: Model, alphas: Array) -> list[Solution]:
+def compile_penalty(model: Model) -> ConeProgram | None:
+    """The penalty's cone program, for folds or replicates to share; None if they can do without.
+
+    It is plain arrays, so it is safe in threads and travels to other processes.
+    """
+    if is_direct(model.penalty):
+        return None
+    term = Term.of("penalty", model.penalty, len(model.design.scales))
+    with blame(term.name):
+        return term.function.program
+
+
+def with_program(term: Term, program: ConeProgram | None) -> Term:
+    """The penalty's term, told what `compile_penalty` found."""
+    if program is None:
+        return term
+    known = term.function
+    return replace(term, function=Evaluator(known.function, known.size, lambda: program))
+
+
+def solve_alphas(model: Model, alphas: Array, program: ConeProgram | None = None) -> list[Solution]:
     """A certified solution at each alpha, in the order given."""
     settings, (distinct, places) = model.settings, np.unique(alphas, return_inverse=True)
     weights = distinct[distinct > 0][::-1]
     solutions = []
     if len(weights):
         *others, penalty = model.problem(1.0).compile(len(weights))
-        terms = [*others, replace(penalty, weight=penalty.weight * weights)]
+        terms = [*others, replace(with_program(penalty, program), weight=penalty.weight * weights)]
         solutions = solve_exactly(terms, settings.solver, settings.tol)[::-1]
     if distinct[0] == 0:
         solutions.insert(0, _unpenalized(model))

@@ -8,22 +8,20 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import check_cv
 
 from ..arrays import Array
 from ..duality.certify import GAP
-from ..errors import InputError
 from ..inference.parallel import run_tasks
 from ..inputs import as_choice
+from ..solvers.program import ConeProgram
 from ..solvers.threads import blas_threads
 from ..summary import Summary
-from .design import Design, Moments, moments_of
 from .fitted import AbstractPenalizedLS
+from .folds import MomentFolds, RowFolds, as_folds
 from .model import Model
 from .path import RegressionPath, alpha_grid
-from .sample import Sample
 from .settings import Settings
-from .solving import solve_alphas
+from .solving import compile_penalty, solve_alphas
 
 
 class PenalizedLSCV(AbstractPenalizedLS):
@@ -93,26 +91,27 @@ class PenalizedLSCV(AbstractPenalizedLS):
         self.n_jobs = n_jobs
         self.progress = progress
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None) -> Self:
-        """Choose alpha and fit. Weights enter the errors too; ``groups`` go to the splitter."""
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None, *, groups: Any = None) -> Self:
+        """Choose alpha and fit. Weights enter the errors too; ``groups`` go to the splitter.
+
+        X may be a Dask array, or a list with the `RegressionMoments` of each fold and no y.
+        """
         rule = as_choice(self.rule, "rule", ("minimum", "one_se"))
-        sample = Sample.of(X, y, sample_weight)
-        settings, splits = Settings.of(self, sample), _splits(self.cv, sample, groups)
-        with blas_threads(sample.X.size):
-            moments = moments_of(sample, settings.intercept)
-            design = Design.from_moments(moments, sample.count, settings.intercept)
-            model = Model(settings, sample, design)
-            alphas = alpha_grid(model, self.alphas)
-            work = partial(_fold, settings, sample, moments if design else None, alphas)
-            folds = run_tasks(
-                work, splits, n_jobs=self.n_jobs, progress=self.progress, title="Cross-validating"
-            )
+        splits = as_folds(X, y, sample_weight, self.cv, groups, bool(self.fit_intercept))
+        settings = Settings.of(self, splits.data)
+        with blas_threads(splits.data.entries):
+            model = Model(settings, splits.data, splits.design)
+            alphas, program = alpha_grid(model, self.alphas), compile_penalty(model)
+            # An adaptive rule gives another penalty in each fold.
+            work = partial(_fold, settings, splits, alphas, None if model.adaptive else program)
+            running: dict[str, Any] = {"n_jobs": self.n_jobs, "progress": self.progress}
+            folds = run_tasks(work, range(len(splits)), title="Cross-validating", **running)
             errors, gaps = np.array(folds).transpose(1, 2, 0)
             mean = errors.mean(axis=1)
             spread = np.sqrt(errors.var(axis=1) / max(len(splits) - 1, 1))
             allowed = mean.min() + (spread[mean.argmin()] if rule == "one_se" else 0.0)
             alpha = float(alphas[mean <= allowed].max())
-            self._keep(model, alpha, solve_alphas(model, np.array([alpha]))[0])
+            self._keep(model, alpha, solve_alphas(model, np.array([alpha]), program)[0])
         self.alphas_, self.mse_path_ = alphas, errors
         self.cv_table_ = pd.DataFrame(
             {"alpha": alphas, "mse": mean, "std_error": spread, "gap": gaps.max(axis=1)}
@@ -136,43 +135,17 @@ class PenalizedLSCV(AbstractPenalizedLS):
         return replace(fit, sections={**fit.sections, "Cross-validation": facts}, notes=notes)
 
 
-def _splits(cv: Any, sample: Sample, groups: Any) -> list[tuple[Array, Array]]:
-    rows = np.arange(len(sample.y))
-    try:
-        splits = [(rows[a], rows[b]) for a, b in check_cv(cv).split(sample.X, sample.y, groups)]
-    except (ValueError, IndexError) as error:
-        raise InputError(f"cv cannot split these rows: {error}") from None
-    weights = np.ones(len(rows)) if sample.weights is None else sample.weights
-    splits = [(train, test) for train, test in splits if weights[test].any()]
-    if not splits or not all(weights[train].any() for train, _ in splits):
-        raise InputError("cv leaves a fold with no rows that carry weight. Use other folds.")
-    return splits
-
-
 def _fold(
     settings: Settings,
-    sample: Sample,
-    moments: Moments | None,
+    splits: RowFolds | MomentFolds,
     alphas: Array,
-    split: tuple[Array, Array],
+    program: ConeProgram | None,
+    fold: int,
 ) -> tuple[Array, list[float]]:
     """The held-out mean squared error and the certified gap at each alpha."""
-    train, test = split
-    held, design = sample.take(test), None
-    complement = (np.bincount(np.concatenate(split), minlength=len(sample.y)) == 1).all()
-    with blas_threads(sample.X.size):
-        if moments and complement and not hasattr(getattr(settings.penalty, "pilot", None), "fit"):
-            count = sample.count - held.count
-            design = Design.from_moments(moments.without(held), count, settings.intercept)
-        # With a design in hand, only a pilot estimator would read the rows again.
-        model = Model(settings, sample if design else sample.take(train), design)
-        path = RegressionPath(model, alphas)
-        coefs = np.asarray(path.coefs)
-        used = np.flatnonzero(coefs.any(axis=0))
-        X = held.X if 2 * len(used) > coefs.shape[1] else held.X[:, used]
-        errors = X @ (coefs if X is held.X else coefs[:, used]).T
-    errors += path.intercepts
-    errors -= held.y[:, None]
-    weights = np.ones(len(test)) if held.weights is None else held.weights
-    mse = weights @ np.square(errors, out=errors) / held.total
-    return mse, [certificate.gap for certificate in path.certificates]
+    refits = hasattr(getattr(settings.penalty, "pilot", None), "fit")
+    with blas_threads(splits.data.entries):
+        train, design, held = splits.part(fold, settings.intercept, refits)
+        path = RegressionPath(Model(settings, train, design), alphas, program)
+        errors = held.mean_squared_errors(np.asarray(path.coefs), path.intercepts)
+    return errors, [certificate.gap for certificate in path.certificates]

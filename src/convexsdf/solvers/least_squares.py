@@ -156,5 +156,7 @@ def _with_best(kept: Array, scores: Array) -> Array:
 def _columns(matrix: Any, columns: Array) -> Array:
     if isinstance(matrix, np.ndarray):
         return matrix.take(columns, axis=1)
-    picked = matrix @ sp.eye_array(matrix.shape[1], format="csc")[:, columns]
-    return picked.toarray() if sp.issparse(picked) else np.asarray(picked)
+    if hasattr(matrix, "__getitem__"):
+        picked = matrix[:, columns]
+        return picked.toarray() if sp.issparse(picked) else picked
+    return matrix @ sp.eye_array(matrix.shape[1], format="csc")[:, columns].toarray()
