@@ -1,7 +1,7 @@
 """Files in, data frames out.
 
-`text`, `tables`, `numbers` and `dates` know how people save tables and nothing about finance; a
-reader for a new kind of file starts from `tables.read_table`. The other modules read returns.
+`tables.read_table` knows how people save tables, and nothing about what is in them. The readers of
+returns, quotes and dated series all start from it.
 """
 
 import lazy_loader

@@ -38,6 +38,11 @@ _DECORATION = re.compile(
     r"|(?<=^\d{4})m(?=\d)"  # Stata's 2020m1
     r"|(?<=\d{5})\.0+$"  # 202001 saved as a float
 )
+_STANDARD = {
+    "%Y-%m-%d": (re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d[-+:.\dZ]*)?", re.ASCII), 10),
+    "%Y%m%d": (re.compile(r"\d{8}", re.ASCII), 8),
+    "%Y%m": (re.compile(r"\d{6}", re.ASCII), 6),
+}
 _TOKEN = re.compile(r"[0-9]+|[^\W0-9_]+")
 _QUARTER = re.compile(r"(?P<year>\d{4})\W?q(?P<quarter>[1-4])|q(?P<first>[1-4])\W?(?P<last>\d{4})")
 _EXCEL_EPOCH = dt.date(1899, 12, 30)
@@ -78,8 +83,10 @@ def parse_dates(cells: pd.Series, *, name: str, date_format: str | None = None) 
             "date_format must be 'dmy', 'mdy', 'ymd', 'excel' or a pattern such as '%d%m%Y', "
             f"not {date_format!r}."
         )
-    codes, distinct = pd.factorize(cells.to_numpy(dtype=object))
-    texts = list(distinct)
+    codes, distinct = pd.factorize(cells, use_na_sentinel=False)
+    texts = list(map(str, distinct.to_numpy()))
+    if date_format in (None, "ymd") and (standard := _standard(texts)) is not None:
+        return pd.DatetimeIndex(standard[codes], name="date", copy=False)
     formats = [date_format] if date_format else _candidates(texts)
     readings = {form: _read(texts, form) for form in formats}
     complete = {form: days for form, days in readings.items() if None not in days}
@@ -104,7 +111,19 @@ def parse_dates(cells: pd.Series, *, name: str, date_format: str | None = None) 
                     f"other date settles it. Pass {option('date_format', form)} for the first or "
                     f"{option('date_format', other_form)} for the second."
                 )
-    return pd.DatetimeIndex(np.array(days, dtype="datetime64[D]")[codes], name="date").as_unit("ns")
+    stamps = np.array(days, dtype="datetime64[D]").astype("datetime64[ns]")
+    return pd.DatetimeIndex(stamps[codes], name="date", copy=False)
+
+
+def _standard(texts: list[str]) -> np.ndarray | None:
+    """The days, found at once, if all are written in one of the ways that programs write them."""
+    for form, (pattern, length) in _STANDARD.items():
+        if all(map(pattern.fullmatch, texts)):
+            days = pd.to_datetime([text[:length] for text in texts], format=form, errors="coerce")
+            if days.year.isin(_YEARS).all():
+                ends = days if "%d" in form else days + pd.offsets.MonthEnd(0)
+                return ends.as_unit("ns").to_numpy()
+    return None
 
 
 def _candidates(texts: list[str]) -> list[str]:

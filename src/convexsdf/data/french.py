@@ -5,26 +5,34 @@ from __future__ import annotations
 import bisect
 import itertools
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
+import pandas as pd
+import pyarrow.compute as pc
+
 from ..errors import InputError
+from .grid import split_blocks
+from .header import tabulate
+from .names import find_label
 from .numbers import is_missing, is_number
-from .tables import TextTable, find_label, tabulate
-from .text import Row, find_separator, option, split_rows
+from .text import Row, option, split_rows
 
 _SIGNATURE = re.compile(
     r"This file was created .*database|(Value|Equal) Weight(ed)? Returns -- ", re.IGNORECASE
 )
+_PLAINLY_DATA = re.compile(r" *(\d{4}|\d{6}|\d{8})[ ,;\t]+-?\d")
 FACTOR_NAMES = ("Mkt-RF", "SMB", "HML", "RMW", "CMA", "Mom", "WML", "ST_Rev", "LT_Rev")
 
 
 @dataclass(frozen=True)
 class FrenchTable:
-    """One table of a library file, not yet converted."""
+    """One table of a library file, not yet converted. Its data runs from ``first`` to ``last``."""
 
     title: str
     header: Row
-    body: list[Row]
+    first: Row
+    last: Row
 
     @property
     def holds_returns(self) -> bool:
@@ -40,7 +48,7 @@ class FrenchTable:
     @property
     def is_annual(self) -> bool:
         """Whether the rows are years."""
-        return len(self.body[0].cells[0]) == 4
+        return len(self.first.cells[0]) == 4
 
 
 def is_french(text: str) -> bool:
@@ -49,33 +57,47 @@ def is_french(text: str) -> bool:
 
 
 def read_french(
-    text: str, *, name: str, title: str | None, annual: bool, decimal: str | None
-) -> tuple[FrenchTable, TextTable]:
+    text: str, separator: str, name: str, title: str | None, annual: bool
+) -> tuple[FrenchTable, pd.DataFrame]:
     """The table that ``title`` picks, by default the first (the first annual one if ``annual``).
 
     Its cells come back with the dates in the first column.
     """
-    separator = find_separator(text)
-    tables = _tables(text, separator, name)
+    lines = text.split("\n")
+    tables = _tables(lines, separator, name)
     if title is None:
         table = next((table for table in tables if annual and table.is_annual), tables[0])
     else:
         table = _choose(tables, title, name)
-    for row in table.body:
-        if len(row.cells) < len(table.header.cells):
-            raise InputError(
-                f"{name}, line {row.line} has {len(row.cells)} cells where its table has "
-                f"{len(table.header.cells)}. The file is damaged or cut short: download it again."
-            )
-    cells = tabulate(table.header, table.body, name)
-    return table, TextTable(name, cells, separator=separator, decimal=decimal)
+    written = "\n".join(lines[table.first.line - 1 : table.last.line])
+    body, width = (
+        split_blocks([written], separator, name, table.first.line),
+        len(table.header.cells),
+    )
+    short = pc.index(body.columns[width - 1], "").as_py() if len(body.columns) >= width else 0
+    if short >= 0:
+        (row,) = body.rows(short, short + 1)
+        raise InputError(
+            f"{name}, line {row.line} has {len(row.cells)} cells where its table has {width}. "
+            "The file is damaged or cut short: download it again."
+        )
+    return table, tabulate(table.header, body, name)
 
 
-def _tables(text: str, separator: str, name: str) -> list[FrenchTable]:
-    lines = text.split("\n")
+def _outline(lines: list[str], separator: str, name: str) -> Iterator[Row]:
+    """The rows, less those that plainly lie inside a table: only one table is worth splitting."""
+    data = [False, *(_PLAINLY_DATA.match(line) is not None for line in lines), False]
+    for number, line in enumerate(lines, 1):
+        if not (data[number - 1] and data[number] and data[number + 1]):
+            # A title may open a quotation that a later line closes.
+            balanced = line.replace('"', "") if line.count('"') % 2 else line
+            yield from split_rows(balanced, separator, name, number)
+
+
+def _tables(lines: list[str], separator: str, name: str) -> list[FrenchTable]:
     tables: list[FrenchTable] = []
     above: list[Row] = []
-    for is_data, group in itertools.groupby(split_rows(text, separator, name), _is_data):
+    for is_data, group in itertools.groupby(_outline(lines, separator, name), _is_data):
         rows = list(group)
         if not is_data:
             above = rows
@@ -88,7 +110,7 @@ def _tables(text: str, separator: str, name: str) -> list[FrenchTable]:
                     f"{name}, line {header.line} is neither data nor a header for the rows below. "
                     "The file is damaged: download it again."
                 )
-            tables.append(FrenchTable(_title(above, rows[0]), header, rows))
+            tables.append(FrenchTable(_title(above, rows[0]), header, rows[0], rows[-1]))
     if not tables:
         raise InputError(
             f"{name} comes from the French data library but has no table with dates in its first "

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from ..arrays import Array
 from ..errors import InputError
 from ..inputs import as_choice
 from .text import option
@@ -27,6 +30,7 @@ _WRITTEN = {
     for mark, group in (".,", ",.")
 }
 _TO_PYTHON = {".": str.maketrans("", "", ",' "), ",": str.maketrans(",", ".", ".' ")}
+_SAMPLED = 200
 
 
 def is_missing(cell: str) -> bool:
@@ -38,6 +42,41 @@ def is_number(cell: str) -> bool:
     """Whether a cell is a number, with either decimal mark."""
     bare = _bare(cell)
     return any(pattern.fullmatch(bare) for pattern in _WRITTEN.values())
+
+
+def as_arrow(cells: pd.Series) -> pa.ChunkedArray:
+    """A column as Arrow holds it, without a copy if it came from a reader."""
+    array = pa.array(cells.array)
+    return array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array])
+
+
+def is_numeric(cells: pd.Series) -> bool:
+    """Whether a column is meant as numbers: its first cells are, or most of its filled ones."""
+    if cells.dtype.kind == "f":
+        return True
+    text = as_arrow(cells)
+    first = _cast(text[:_SAMPLED])
+    if first is not None and not np.isnan(first).all():
+        return True
+    filled = text.filter(pc.invert(pc.is_in(pc.utf8_lower(text), pa.array(list(MISSING)))))
+    sample = filled[:: len(filled) // _SAMPLED + 1].to_pylist()
+    return 2 * sum(map(is_number, sample)) >= len(sample)
+
+
+def has_percent_signs(cells: pd.Series) -> bool:
+    """Whether any cell has a percent sign."""
+    if cells.dtype.kind == "f":
+        return False
+    return bool(pc.any(pc.match_substring(as_arrow(cells), "%")).as_py())
+
+
+def with_marks(cells: pd.Series) -> Iterator[str]:
+    """The cells that may show the decimal mark. The first few come without a search."""
+    text = as_arrow(cells)
+    yield from text[:20].to_pylist()
+    marked = pc.or_(pc.match_substring(text, "."), pc.match_substring(text, ","))
+    for cell in text.filter(marked).unique():
+        yield cell.as_py()
 
 
 def find_decimal(cells: Iterable[str], *, name: str, separator: str) -> str:
@@ -63,7 +102,9 @@ def find_decimal(cells: Iterable[str], *, name: str, separator: str) -> str:
     return "."
 
 
-def parse_numbers(cells: pd.Series, *, name: str, decimal: str = ".") -> pd.Series:
+def parse_numbers(
+    cells: pd.Series, *, name: str, decimal: str = ".", missing: Collection[str] = ()
+) -> Array:
     """Convert a column of text to float64.
 
     Parameters
@@ -73,10 +114,12 @@ def parse_numbers(cells: pd.Series, *, name: str, decimal: str = ".") -> pd.Seri
     name : str
         The file's name, for messages.
     decimal : {".", ","}
+    missing : collection of str
+        Cells that stand for no value, besides the usual ones.
 
     Returns
     -------
-    Series
+    ndarray
         Missing cells are NaN, and cells with a percent sign are divided by 100.
 
     Examples
@@ -84,33 +127,70 @@ def parse_numbers(cells: pd.Series, *, name: str, decimal: str = ".") -> pd.Seri
     >>> parse_numbers(pd.Series(["1.234,5", "(2)", "n/a"]), name="a.csv", decimal=",").tolist()
     [1234.5, -2.0, nan]
     """
-    pattern = _WRITTEN[as_choice(decimal, "decimal", _WRITTEN)]
-    texts = cells.tolist()
+    as_choice(decimal, "decimal", _WRITTEN)
 
-    def refuse(position: int, fault: str) -> InputError:
+    def refuse(faulty: Array, fault: str) -> InputError:
+        place = int(faulty.argmax())
         return InputError(
-            f"{name}, line {cells.index[position]}, column {cells.name}: "
-            f"{texts[position]!r} {fault}"
+            f"{name}, line {cells.index[place]}, column {cells.name}: "
+            f"{str(cells.iloc[place])!r} {fault}"
         )
 
-    values = np.full(len(texts), np.nan)
-    for position, cell in enumerate(texts):
-        if number := pattern.fullmatch(cell) or pattern.fullmatch(_bare(cell)):
-            values[position] = float(number[0].translate(_TO_PYTHON[decimal]))
-        elif is_number(cell):
-            raise refuse(position, f"lacks the file's decimal mark {decimal!r}. Use one mark.")
-        elif not is_missing(cell):
-            raise refuse(position, "is not a number. Correct it, or leave the cell empty.")
+    if cells.dtype.kind == "f":
+        values = cells.to_numpy(copy=True)
+    elif decimal == "." and (plain := _cast(as_arrow(cells))) is not None:
+        values = plain
+    else:
+        text = as_arrow(cells)
+        values, unread = _spelled_out(text, decimal, missing)
+        if unread.any() and is_number(cells.iloc[unread.argmax()]):
+            raise refuse(unread, f"lacks the file's decimal mark {decimal!r}. Use one mark.")
+        if unread.any():
+            raise refuse(unread, "is not a number. Correct it, or leave the cell empty.")
+        percent = pc.match_substring(text, "%").to_numpy()
+        if percent.any() and (unsigned := ~percent & (np.abs(values) > 0)).any():
+            fault = "has no percent sign, unlike others in its column. Write them all in one way."
+            raise refuse(unsigned, fault)
+        values[percent] /= 100
     if np.isinf(values).any():
-        raise refuse(int(np.isinf(values).argmax()), "is too large. Correct it.")
-    percent = np.array(["%" in cell for cell in texts], dtype=bool)
-    unsigned = ~percent & (np.abs(values) > 0)
-    if percent.any() and unsigned.any():
-        raise refuse(
-            int(unsigned.argmax()),
-            "has no percent sign, unlike others in its column. Write them all in one way.",
-        )
-    return pd.Series(np.where(percent, values / 100, values), cells.index, name=cells.name)
+        raise refuse(np.isinf(values), "is too large. Correct it.")
+    return values
+
+
+def _cast(text: pa.ChunkedArray) -> Array | None:
+    """The values, if every cell is empty or is written as a program writes numbers."""
+    lengths = pc.binary_length(text)
+    if not pc.min(lengths).as_py():
+        text = pc.if_else(lengths.cast(pa.bool_()), text, pa.scalar(None, text.type))
+    values, start = np.empty(len(text)), 0
+    try:
+        for chunk in text.chunks:
+            part = chunk.cast(pa.float64()).to_numpy(zero_copy_only=False)
+            values[start : (start := start + len(part))] = part
+    except pa.ArrowInvalid:
+        return None
+    return values
+
+
+def _spelled_out(text: pa.ChunkedArray, mark: str, missing: Collection[str]) -> tuple[Array, Array]:
+    """The values, and which cells are unreadable. Python sees each unusual spelling once."""
+    usual = pc.match_substring_regex(text, rf"^-?[0-9]+([{mark}][0-9]+)?([eE][+-]?[0-9]+)?%?$")
+    bare = pc.replace_substring(pc.ascii_rtrim(text.filter(usual), "%"), ",", ".")
+    others, simple = text.filter(pc.invert(usual)), usual.to_numpy()
+    distinct = others.unique()
+    spellings = distinct.to_pylist()
+    found = np.array([_value(cell, mark) for cell in spellings], dtype=float)
+    absent = np.array([is_missing(cell) or cell in missing for cell in spellings], dtype=bool)
+    codes = pc.index_in(others, distinct).to_numpy()
+    values, unread = np.empty(len(text)), np.zeros(len(text), bool)
+    values[simple], values[~simple] = bare.cast(pa.float64()).to_numpy(), found[codes]
+    unread[~simple] = (np.isnan(found) & ~absent)[codes]
+    return values, unread
+
+
+def _value(cell: str, mark: str) -> float:
+    number = _WRITTEN[mark].fullmatch(_bare(cell))
+    return float(number[0].translate(_TO_PYTHON[mark])) if number else np.nan
 
 
 def _bare(cell: str) -> str:

@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
+from itertools import chain
+
 import numpy as np
 import pandas as pd
 
 from ..errors import InputError
 from ..inputs import listing
 from .dates import DATE_NAMES, is_date, parse_dates
+from .limits import check_shape
+from .names import tidy_name
 from .numbers import is_number
-from .tables import TextTable, tidy_name
+from .tables import TextTable
 
 _ASSET_NAMES = (
     *("asset", "permno", "ticker", "symbol", "portfolio", "factor", "variable", "series"),
     *("name", "id", "isin", "cusip", "gvkey", "stock", "fund"),
 )
 _RETURN_NAMES = ("return", "returns", "ret", "excess return", "ret_exc", "exret", "mthret", "value")
+# The codes with which CRSP says why a return is missing.
+_CRSP_LETTERS, _CRSP_CODES = tuple("ABCDE"), (-44, -55, -66, -77, -88, -99)
 
 
 def read_plain(
@@ -34,22 +40,22 @@ def read_plain(
     others = [column for column in table.cells if column not in used]
     others = [column for column in others if not _numbers_the_rows(table, column)]
     numeric = [column for column in others if table.is_numeric(column)]
-    text = [column for column in others if column not in numeric]
+    text = pd.Index(others).difference(numeric, sort=False).tolist()
     asset = table.find(*_ASSET_NAMES) or (text[0] if len(text) == 1 else None)
     notes = list(table.notes)
     # Names must recur too, or one repeated date would turn a column called Stock into names.
     if asset and dates.has_duplicates and 2 * table.cells[asset].nunique() <= len(dates):
         value = _value_column(table, [column for column in numeric if column != asset])
         frame = _widen(table, dates, asset, value)
-        signed = list(frame) if _has_percent_signs(table, value) else []
+        signed = list(frame) if table.has_percent_signs(value) else []
         notes.append(f"{table.name}: a long table, with assets in {asset} and returns in {value}.")
         return frame, signed, notes
     if not numeric:
         raise InputError(f"{table.name} has dates but no column of numbers. Add the returns.")
     if text:
         notes.append(f"{table.name}: left out the columns that are not numbers: {listing(text)}.")
-    frame = pd.DataFrame({column: table.numbers(column) for column in numeric}).set_axis(dates)
-    return frame, [column for column in numeric if _has_percent_signs(table, column)], notes
+    frame = table.frame(numeric).set_axis(dates)
+    return frame, [column for column in numeric if table.has_percent_signs(column)], notes
 
 
 def _dates(table: TextTable, date_format: str | None) -> tuple[pd.DatetimeIndex, list[str]]:
@@ -57,12 +63,16 @@ def _dates(table: TextTable, date_format: str | None) -> tuple[pd.DatetimeIndex,
     cells = table.cells
     named = [column for name in DATE_NAMES if (column := table.find(name))]
     year, month, day = (table.find(name) for name in ("year", "month", "day"))
-    if year and month and set(named) <= {year, month, day} and not is_date(cells[month].iloc[0]):
-        joined = cells[year] + "-" + cells[month] + ("-" + cells[day] if day else "")
+    if year and month and set(named) <= {year, month, day} and not is_date(_first(table, month)[0]):
+        parts = [cells[column].astype(str) for column in (year, month, day) if column]
+        joined = parts[0].str.cat(parts[1:], sep="-")
         return parse_dates(joined, name=table.name, date_format=date_format), named
-    dated = [column for column in cells if np.mean(cells[column].head(9).map(is_date)) > 0.5]
+
+    def is_dated(column: str) -> bool:
+        return np.mean(list(map(is_date, _first(table, column)))) > 0.5
+
     labelled = [column for column in cells.columns[:1] if date_format or not _is_values(table)]
-    column = next(iter([c for c in named if c in dated] or named or dated or labelled), None)
+    column = next(chain(filter(is_dated, named), named, filter(is_dated, cells), labelled), None)
     if column is None:
         raise InputError(
             f"{table.name} has no column of dates. Give it a row per date, with the dates in a "
@@ -71,22 +81,24 @@ def _dates(table: TextTable, date_format: str | None) -> tuple[pd.DatetimeIndex,
     return table.dates(column, date_format=date_format), [column, *named]
 
 
+def _first(table: TextTable, column: str) -> list[str]:
+    return list(map(str, table.cells[column].array[:9]))
+
+
 def _is_values(table: TextTable) -> bool:
     """Whether the first column holds fractions, which no one means as dates."""
-    return any(is_number(cell) and not cell.isdigit() for cell in table.cells.iloc[:9, 0])
+    return any(
+        is_number(cell) and not cell.isdigit() for cell in _first(table, table.cells.columns[0])
+    )
 
 
 def _numbers_the_rows(table: TextTable, column: str) -> bool:
     """Whether a column is a row counter, such as pandas and R save by default."""
-    cells = table.cells[column].tolist()
-    if not all(cell.isdecimal() and len(cell) < 10 for cell in cells):
+    cells = table.cells[column]
+    if not str(cells.array[0]).isdecimal() or not cells.str.fullmatch("[0-9]{1,9}").all():
         return False
-    steps = np.diff([int(cell) for cell in cells])
+    steps = np.diff(table.numbers(column))
     return bool((steps == 1).all() or (column == "column 1" and steps.all()))
-
-
-def _has_percent_signs(table: TextTable, column: str) -> bool:
-    return any("%" in cell for cell in table.cells[column].tolist())
 
 
 def _value_column(table: TextTable, numeric: list[str]) -> str:
@@ -100,16 +112,24 @@ def _value_column(table: TextTable, numeric: list[str]) -> str:
 
 
 def _widen(table: TextTable, dates: pd.DatetimeIndex, asset: str, value: str) -> pd.DataFrame:
-    assets = table.cells[asset].map(tidy_name)
-    if (assets == "").any():
-        line = (assets == "").idxmax()
+    lines = table.cells.index
+    spelling, spellings = pd.factorize(table.cells[asset], use_na_sentinel=False)
+    merged, assets = pd.factorize(pd.Index([tidy_name(str(name)) for name in spellings]))
+    columns, (rows, days) = merged[spelling], pd.factorize(dates, sort=True)
+    if "" in assets:
+        line = lines[np.argmax(columns == assets.get_loc(""))]
         raise InputError(f"{table.name}, line {line} has no {asset}. Name the asset on every row.")
-    keys = pd.MultiIndex.from_arrays([dates, assets])
-    if keys.has_duplicates:
-        place = keys.duplicated().argmax()
+    check_shape(len(days), len(assets), f"{table.name}, with a column per asset,")
+    taken = np.zeros((len(days), len(assets)), bool)
+    taken[rows, columns] = True
+    if np.count_nonzero(taken) < len(rows):
+        place = pd.Index(rows * len(assets) + columns).duplicated().argmax()
         raise InputError(
-            f"{table.name}, line {assets.index[place]} repeats {assets.iloc[place]} on "
+            f"{table.name}, line {lines[place]} repeats {assets[columns[place]]} on "
             f"{dates[place]:%Y-%m-%d}. Keep one return per asset and date."
         )
-    wide = table.numbers(value).set_axis(keys).unstack()
-    return wide[assets.unique()].set_axis(list(assets.unique()), axis=1)
+    crsp = asset == table.find("permno")
+    values = table.numbers(value, missing=_CRSP_LETTERS if crsp else ())
+    wide = np.full(taken.shape, np.nan)
+    wide[rows, columns] = values.mask(values.isin(_CRSP_CODES)) if crsp else values
+    return pd.DataFrame(wide, days.rename("date"), assets, copy=False)

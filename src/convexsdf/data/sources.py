@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from ..errors import InputError
 from ..inputs import as_choice
-from .french import is_french, read_french
+from .french import FrenchTable
 from .frequency import find_frequency, on_calendar
 from .plain import read_plain
-from .tables import parse_table
-from .text import FilePath, option, read_text
+from .tables import TextTable, read_table
+from .text import FilePath, option
 from .units import UNITS, find_units, looks_decimal, refuse_prices, without_missing_codes
 
 
@@ -78,16 +77,22 @@ def read_source(source: FilePath | pd.DataFrame | pd.Series, reading: Reading, r
         return _from_frame(source, role)
     if not isinstance(source, str) and not hasattr(source, "__fspath__"):
         raise InputError(f"{role} must be a path or a data frame, not a {type(source).__name__}.")
-    text, name = read_text(source, encoding=reading.encoding), Path(source).name
-    return (_from_french if is_french(text) else _from_plain)(text, name, reading)
-
-
-def _from_french(text: str, name: str, reading: Reading) -> Source:
-    table, cells = read_french(
-        text, name=name, title=reading.table, annual=reading.annual, decimal=reading.decimal
+    table = read_table(
+        source,
+        decimal=reading.decimal,
+        encoding=reading.encoding,
+        table=reading.table,
+        annual=reading.annual,
     )
+    return (
+        _from_french(table, table.french, reading) if table.french else _from_plain(table, reading)
+    )
+
+
+def _from_french(cells: TextTable, table: FrenchTable, reading: Reading) -> Source:
+    name = cells.name
     date, *columns = cells.cells.columns
-    frame = pd.DataFrame({column: cells.numbers(column) for column in columns})
+    frame = cells.frame(columns)
     # A date_format is meant for the user's own files, which may be read along with this one.
     frame = on_calendar(without_missing_codes(frame).set_axis(cells.dates(date)), name)
     if not table.holds_returns:
@@ -105,8 +110,8 @@ def _from_french(text: str, name: str, reading: Reading) -> Source:
     return Source(name, frame / 100 if units == "percent" else frame, kind, (note,), table.title)
 
 
-def _from_plain(text: str, name: str, reading: Reading) -> Source:
-    table = parse_table(text, name=name, decimal=reading.decimal)
+def _from_plain(table: TextTable, reading: Reading) -> Source:
+    name = table.name
     written, signed, notes = read_plain(table, date_format=reading.date_format)
     frame = without_missing_codes(written)
     if coded := written.count().sum() - frame.count().sum():

@@ -1,17 +1,13 @@
-"""From a file to rows of text cells."""
+"""From text to rows of cells."""
 
 from __future__ import annotations
 
 import csv
 import io
 import os
-import zipfile
-import zlib
-from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from ..errors import InputError
-from ..inputs import listing
 
 FilePath: TypeAlias = str | os.PathLike[str]
 
@@ -26,6 +22,13 @@ class Row(NamedTuple):
     line: int
     cells: list[str]
 
+    @classmethod
+    def of(cls, line: int, cells: list[str]) -> Row:
+        """The row with these cells, less the empty ones at the end."""
+        while cells and not cells[-1]:
+            cells.pop()
+        return cls(line, cells)
+
 
 def option(name: str, value: str) -> str:
     """An option as Python and the command line spell it, for a message.
@@ -36,26 +39,9 @@ def option(name: str, value: str) -> str:
     return f'{name}="{value}" (--{name.replace("_", "-")} {value})'
 
 
-def read_text(path: FilePath, *, encoding: str | None = None) -> str:
-    """The text of a file, or of the only file in a zip archive; UTF-8 unless told otherwise."""
-    file = Path(path).expanduser()
-    try:
-        content = _unzip(file) if file.suffix.lower() == ".zip" else file.read_bytes()
-        return io.TextIOWrapper(io.BytesIO(content), encoding or "utf-8-sig").read()
-    except OSError as error:
-        raise InputError(f"Cannot read {file}: {error.strerror}. Check the path.") from error
-    except UnicodeError as error:
-        raise InputError(
-            f"{file.name} is not {encoding or 'UTF-8'} text. Save it as CSV in UTF-8, or name its "
-            f"encoding, such as {option('encoding', 'cp1252')} or utf-16."
-        ) from error
-    except LookupError as error:
-        raise InputError(f"There is no encoding {encoding!r}. Try utf-8 or cp1252.") from error
-
-
 def find_separator(text: str) -> str:
     """The tab, semicolon, bar or comma that splits most lines; a space if none does."""
-    lines = [line for line in text.split("\n", _LINES_SAMPLED)[:_LINES_SAMPLED] if line.strip()]
+    lines = [line for line in text[: 2**21].split("\n")[:_LINES_SAMPLED] if line.strip()]
     # What stands between quotes is one cell, whatever it holds.
     bare = ["".join(line.split('"')[::2]) for line in lines]
     counts = {mark: sum(mark in line for line in bare) for mark in _SEPARATORS}
@@ -66,40 +52,22 @@ def find_separator(text: str) -> str:
     return next((mark for mark, count in counts.items() if count > most / 2), ",")
 
 
-def split_rows(text: str, separator: str, name: str) -> list[Row]:
-    """Split text into its non-empty rows; ``name`` is the file's, for messages."""
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-    rows, line = [], 1
+def split_rows(text: str, separator: str, name: str, line: int = 1) -> list[Row]:
+    """Split text into its non-empty rows. It starts on this line of the file ``name``."""
+    # The blank line at the end comes back as no cells, unless a quotation has swallowed it.
+    reader = csv.reader(io.StringIO(text + "\n\n"), delimiter=separator, skipinitialspace=True)
+    rows, first, record = [], line, []
     try:
         for record in reader:
-            cells = [cell.strip() for cell in record]
-            while cells and not cells[-1]:
-                cells.pop()
-            if cells:
-                rows.append(Row(line, cells))
-            line = reader.line_num + 1
+            row = Row.of(line, list(map(str.strip, record)))
+            if row.cells:
+                rows.append(row)
+            line = first + reader.line_num
+        if record:
+            line = row.line
+            raise csv.Error("the row never ends")
     except csv.Error as error:
         raise InputError(
             f"{name}, line {line}: {error}. Look for a quotation mark that is never closed."
         ) from error
     return rows
-
-
-def _unzip(file: Path) -> bytes:
-    try:
-        with zipfile.ZipFile(file) as archive:
-            names = [
-                name
-                for name in archive.namelist()
-                if not name.endswith("/") and not name.startswith("__MACOSX/")
-            ]
-            if len(names) != 1:
-                raise InputError(
-                    f"{file.name} holds {len(names)} files ({listing(names)}), not one. "
-                    "Unpack it and pass the file you want."
-                )
-            return archive.read(names[0])
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-        raise InputError(
-            f"Cannot unpack {file.name}: {error}. Download it again, or unpack it yourself."
-        ) from error
