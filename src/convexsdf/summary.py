@@ -11,12 +11,16 @@ from typing import Any
 
 import pandas as pd
 
+_SIDE_BY_SIDE = "display:flex;flex-wrap:wrap;gap:0 2.5em"
+
 
 def format_value(value: Any) -> str:
-    """A number to five significant digits; anything else as text."""
+    """A number to five significant digits, a day without its midnight; anything else as text."""
     if isinstance(value, numbers.Real) and not isinstance(value, numbers.Integral):
         return f"{float(value) + 0.0:.5g}"
-    return str(value)
+    if isinstance(value, tuple):
+        return ", ".join(map(format_value, value))
+    return str(value).removesuffix(" 00:00:00") if isinstance(value, pd.Timestamp) else str(value)
 
 
 @dataclass(frozen=True, repr=False)
@@ -43,29 +47,30 @@ class Summary:
         width = max((len(label) for facts in self.sections.values() for label in facts), default=0)
         blocks = [f"{self.title}\n{'=' * len(self.title)}"]
         for heading, facts in self.sections.items():
-            lines = [f"  {label:<{width}}  {format_value(value)}" for label, value in facts.items()]
+            lines = [
+                _wrapped(format_value(value), f"  {label:<{width}}  ")
+                for label, value in facts.items()
+            ]
             blocks.append("\n".join([heading, *lines]))
         for heading, table in self.tables.items():
             body = table.to_string(float_format=format_value)
             blocks.append(f"{heading}\n{textwrap.indent(body, '  ')}")
         if self.notes:
-            wrapper = textwrap.TextWrapper(88, "  - ", "    ", break_on_hyphens=False)
-            blocks.append("\n".join(["Notes", *map(wrapper.fill, self.notes)]))
+            blocks.append("\n".join(["Notes", *(_wrapped(note, "  - ") for note in self.notes)]))
         return "\n\n".join(blocks)
 
     def _repr_html_(self) -> str:
-        parts = [f"<h3>{html.escape(self.title)}</h3>"]
-        for heading, facts in self.sections.items():
-            rows = "".join(
-                f"<tr><th>{html.escape(label)}</th><td>{html.escape(format_value(value))}</td></tr>"
-                for label, value in facts.items()
-            )
-            parts.append(f"<h4>{html.escape(heading)}</h4><table>{rows}</table>")
+        boxes = "".join(_box(heading, facts) for heading, facts in self.sections.items())
+        parts = [
+            f"<h3>{html.escape(self.title)}</h3>",
+            f'<div style="{_SIDE_BY_SIDE}">{boxes}</div>',
+        ]
         for heading, table in self.tables.items():
             parts.append(f"<h4>{html.escape(heading)}</h4>")
             parts.append(table.to_html(float_format=format_value, border=0))
         parts += [f"<p>{html.escape(note)}</p>" for note in self.notes]
-        return "\n".join(parts)
+        # These classes keep a notebook from typesetting what stands between two dollar signs.
+        return "\n".join(['<div class="tex2jax_ignore mathjax_ignore">', *parts, "</div>"])
 
 
 class Summarized:
@@ -82,3 +87,21 @@ class Summarized:
 
     def _repr_html_(self) -> str:
         return self.summary()._repr_html_()
+
+
+def _wrapped(text: str, lead: str) -> str:
+    """Text after its lead, with any further lines indented as far."""
+    width, indent = max(88, len(lead) + 40), " " * len(lead)
+    wrapper = textwrap.TextWrapper(
+        width, lead, indent, break_on_hyphens=False, break_long_words=False
+    )
+    return wrapper.fill(text) or lead.rstrip()
+
+
+def _box(heading: str, facts: Mapping[str, Any]) -> str:
+    rows = "".join(
+        f'<tr><td style="text-align:left">{html.escape(label)}</td>'
+        f"<td>{html.escape(format_value(value))}</td></tr>"
+        for label, value in facts.items()
+    )
+    return f"<div><h4>{html.escape(heading)}</h4><table>{rows}</table></div>"

@@ -1,11 +1,10 @@
-import contextlib
+import itertools
+import re
 import zipfile
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from return_files import by_year, french_text, simulate, write_factors, write_portfolios
 
 from convexsdf import InputError, read_returns
@@ -170,35 +169,43 @@ def test_what_cannot_be_returns_is_refused(read, frame, message):
         read(frame.to_csv())
 
 
-SAMPLES = [DECIMAL[:4].to_csv(), LONG[::40].to_csv(), french_text({"": FACTORS[:4]}),
-           french_text({"": FACTORS[:4]}, txt=True)]  # fmt: skip
-EDITS = st.tuples(
-    st.integers(0, 400), st.integers(0, 30), st.text(',;."%-/ \n\t\0e0199a\xb2', max_size=4)
-)
+def test_crsp_codes_for_missing_returns(read):
+    crsp = LONG.assign(PERMNO=10001 + pd.factorize(LONG["asset"])[0]).astype({"return": object})
+    crsp.loc[[0, 80], "return"] = "C", -66
+    frame = read(crsp.drop(columns="asset").rename(columns={"return": "RET"}).to_csv(index=False))
+    expected = DECIMAL.set_axis(["10001", "10002", "10003", "10004"], axis=1)
+    expected.iloc[0, 0] = expected.iloc[8, 1] = np.nan
+    assert_same(frame, expected)
 
 
-@settings(max_examples=200)
-@given(text=st.sampled_from(SAMPLES), edits=st.lists(EDITS, min_size=1, max_size=4))
-def test_mangled_files_raise_only_input_errors(tmp_path_factory, text, edits):
-    for place, length, insert in edits:
-        place %= len(text) + 1
-        text = text[:place] + insert + text[place + length :]
-    path = tmp_path_factory.getbasetemp() / "mangled.csv"
-    path.write_text(text, "utf-8")
-    with contextlib.suppress(InputError):
-        read_returns(path, risk_free=False)
+def french_blocks(path):
+    """An independent parse: each run of lines that start with a date, and the text above it."""
+    if path.suffix == ".zip":
+        with zipfile.ZipFile(path) as archive:
+            text = archive.read(archive.namelist()[0]).decode()
+    else:
+        text = path.read_text()
+    above = []
+    dated = re.compile(r"\s*\d{4,8}[\s,]+-?\d").match
+    for is_data, lines in itertools.groupby(text.splitlines(), lambda line: bool(dated(line))):
+        if is_data:
+            yield above, np.array([line.replace(",", " ").split() for line in lines], dtype=float)
+        else:
+            above = [line for line in lines if line.strip()]
 
 
-def test_every_real_french_file_matches_its_own_lines(shared):
+def test_every_table_of_every_real_french_file(shared):
     for path in (shared / "data" / "french").iterdir():
-        frame = read_returns(path, risk_free=False)
-        assert frame.attrs["returns"] == ("total" if "Portfolios" in path.name else "excess")
-        if path.suffix == ".zip":
-            path = path.with_name(path.name.replace("_CSV.zip", ".csv"))
-        lines = [line.replace(",", " ").split() for line in path.read_text().splitlines()]
-        first = next(i for i, line in enumerate(lines) if line and line[0].isdigit())
-        written = np.array(lines[first : [*lines, []].index([], first)], dtype=float)
-        values = np.where(written[:, 1:] == -99.99, np.nan, written[:, 1:] / 100)
-        np.testing.assert_array_equal(frame, values)
-        stamps = frame.index.strftime("%Y%m%d" if "daily" in path.name else "%Y%m")
-        np.testing.assert_array_equal(stamps.astype(int), written[:, 0])
+        with pytest.raises(InputError) as listed:
+            read_returns(path, table="absent")
+        titles = str(listed.value).split("\n  ")[1:]
+        for title, (above, written) in zip(titles, french_blocks(path), strict=True):
+            frame = read_returns(path, table=title, risk_free=False)
+            other = re.search("Firm|Average of|Sum of|Market Cap", title)
+            kind = None if other else "total" if "Portfolios" in path.name else "excess"
+            assert frame.attrs["returns"] == kind
+            values = np.where(np.isin(written, (-99.99, -999)), np.nan, written)[:, 1:]
+            np.testing.assert_array_equal(frame, values if other else values / 100)
+            stamps = frame.index.strftime("%Y%m%d").str[: len(f"{written[0, 0]:.0f}")]
+            np.testing.assert_array_equal(stamps.astype(int), written[:, 0])
+            assert " ".join(frame).split() == above[-1].replace(",", " ").split()

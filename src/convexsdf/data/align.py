@@ -13,7 +13,7 @@ import pandas as pd
 
 from ..errors import InputError
 from ..inputs import as_choice, listing
-from ..summary import Summary
+from ..summary import Summarized, Summary
 from .excess import as_excess, check_compatible, find_rate, require_rate
 from .factors import choose_factors
 from .frequency import span, window
@@ -23,7 +23,7 @@ from .tables import distinct_names
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ReturnData:
+class ReturnData(Summarized):
     """Decimal excess returns and factors on the same dates, with no gaps.
 
     Attributes
@@ -59,9 +59,6 @@ class ReturnData:
             "Factors": "none" if self.factors is None else listing(self.factors, 8),
         }
         return Summary("Returns", {"Data": facts}, notes=self.notes)
-
-    def __repr__(self) -> str:
-        return repr(self.summary())
 
 
 def load_returns(

@@ -54,6 +54,7 @@ def read_sheet(
 
 
 def no_such_sheet(file: Path, wanted: str, names: list[str]) -> InputError:
+    """The error for a sheet that is not among ``names``."""
     return InputError(f"{file.name} has no sheet {wanted!r}. Choose among {listing(names, 20)}.")
 
 

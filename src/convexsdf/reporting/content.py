@@ -19,6 +19,9 @@ from ..summary import Summary
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+ROWS_SHOWN = 1200
+"""The most rows of a table in a report. CSV files have them all."""
+
 
 @dataclass(frozen=True)
 class Chart:

@@ -9,13 +9,14 @@ from typing import Any
 
 import pandas as pd
 
+from ..data.files import locate
 from ..data.text import FilePath
 from ..errors import InputError
 
 
 def write_files(texts: Mapping[Path, str], *, inputs: Iterable[FilePath] = ()) -> None:
     """Write UTF-8 files, making their folders. None is replaced until all have been written."""
-    sources = [source for path in inputs if (source := Path(path).expanduser()).exists()]
+    sources = [source for path in inputs if (source := locate(path)[0]).exists()]
     drafts = {path: path.with_name(f".{uuid.uuid4().hex}.tmp") for path in texts}
     started: list[Path] = []
     try:

@@ -20,12 +20,12 @@ from matplotlib.figure import Figure
 from ..data.text import FilePath
 from ..errors import InputError
 from ..summary import format_value
-from .content import Chart, Content, content_of
+from .content import ROWS_SHOWN, Chart, Content, content_of
 from .drawing import CHART_SIZE, draw
+from .latex import document
 from .output import csv_text, write_files
 from .summaries import with_data
 
-_ROWS_SHOWN = 1200
 # Text stays text, so the browser finds glyphs for any alphabet; the salt makes pages repeatable.
 _SVG_SETTINGS: dict[Any, Any] = {"svg.fonttype": "none", "svg.hashsalt": "convexsdf"}
 _SETTINGS_LOCK = threading.Lock()
@@ -38,21 +38,25 @@ def report(result: Any, path: FilePath, *, data: Any = None, **options: Any) -> 
 
     Parameters
     ----------
-    result : fitted estimator, path or ArbitrageError
+    result : any result, or a FenchelProblem, Function or Set
     path : path
-        Ends in ``.html``. An earlier page there is replaced only once the new one is complete.
+        Ends in ``.html``, or in ``.tex`` for a LaTeX document without the charts. An earlier file
+        there is replaced only once the new one is complete.
     data : ReturnData or Summary, optional
         What `load_returns` gave, so that the page also says where the data came from and what
         was done to it.
+    **options
+        As for `plot`.
 
     Returns
     -------
     Path
     """
     target = Path(path).expanduser()
-    if target.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"A report is an HTML page: give it a name ending in .html, not {target}.")
-    write_files({target: render(_content(result, data, **options))})
+    write = {".html": render, ".htm": render, ".tex": document}.get(target.suffix.lower())
+    if write is None:
+        raise InputError(f"A report's name must end in .html or .tex, unlike {target}.")
+    write_files({target: write(_content(result, data, **options))})
     return target
 
 
@@ -78,7 +82,7 @@ def render(content: Content) -> str:
     )
     environment.filters.update(value=format_value, image=_image, cells=_cells)
     template = environment.get_template("page.html")
-    return template.render(content=content, rows_shown=_ROWS_SHOWN, version=version("convexsdf"))
+    return template.render(content=content, rows_shown=ROWS_SHOWN, version=version("convexsdf"))
 
 
 def _content(result: Any, data: Any, **options: Any) -> Content:
@@ -98,10 +102,15 @@ def _image(chart: Chart) -> str:
 
 
 def _cells(frame: pd.DataFrame) -> list[list[str]]:
-    """The first rows as text, each led by its label."""
-    shown = frame.head(_ROWS_SHOWN)
-    labels = [format_value(label).removesuffix(" 00:00:00") for label in shown.index]
-    return [
-        [label, *("" if pd.isna(value) else format_value(value) for value in row)]
-        for label, row in zip(labels, shown.itertuples(index=False), strict=True)
-    ]
+    """The first rows as text, each led by its label.
+
+    The first of two levels of labels gets a row of its own, with no other cell.
+    """
+    shown, rows, group = frame.head(ROWS_SHOWN), [], None
+    for label, values in zip(shown.index, shown.itertuples(index=False), strict=True):
+        if frame.index.nlevels == 2:
+            rows += [[format_value(label[0])]] if label[0] != group else []
+            group, label = label
+        cells = ("" if pd.isna(value) is True else format_value(value) for value in values)
+        rows.append([format_value(label), *cells])
+    return rows

@@ -14,7 +14,6 @@ from ...convex.formula import number
 from ...duality.diagnosis import Diagnosis
 from ...duality.problem import FenchelProblem
 from ...duality.results import Solution
-from ...summary import Summary
 from ..content import Chart, Content, Listing, describe
 from ..drawing import ORANGE, ignore_noise, largest_bars, legend
 from .duality_perturbation import Perturbation
@@ -75,7 +74,7 @@ def _(solution: Solution, *, problem: FenchelProblem | None = None) -> Content:
     known = {"x": x, "multipliers": multipliers}
     known = {name: entries for name, entries in known.items() if np.isfinite(entries).all()}
     return Content(
-        Summary("Solution", {"Certificate": solution.certificate.facts()}),
+        replace(solution.summary(), tables={}),
         lead=f"The answer is {solution.certificate}.",
         formula=_formula(problem),
         symbols=_SYMBOLS,
@@ -120,9 +119,7 @@ def _(diagnosis: Diagnosis, *, problem: FenchelProblem | None = None) -> Content
     if not charts and np.isfinite(diagnosis.primal_value):
         words = "Both values", "The primal value is never below the dual value."
         charts["values"] = Chart(*words, partial(_draw_values, diagnosis=diagnosis))
-    summary = Summary(
-        "Diagnosis", {"Duality": {"Verdict": diagnosis.kind, "Evidence": diagnosis.evidence}}
-    )
+    summary = replace(diagnosis.summary(), notes=())
     return Content(summary, diagnosis.explanation, _formula(problem), _SYMBOLS, charts, tables)
 
 

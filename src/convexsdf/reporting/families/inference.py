@@ -27,7 +27,7 @@ _ENTRIES_NAMED = 12
 
 @describe.register
 def _(projection: ConeProjection) -> Content:
-    table = projection.table.rename_axis("entry")
+    table, distance = projection.table.rename_axis("entry"), projection.squared_distance**0.5
     charts = {
         "entries": Chart(
             "The estimate and its projection",
@@ -35,7 +35,7 @@ def _(projection: ConeProjection) -> Content:
             partial(_draw_entries, table=table),
         )
     }
-    if len(table) == 2 and projection.squared_distance < np.inf:
+    if len(table) == 2 and distance < np.inf:
         charts["plane"] = Chart(
             "In the plane",
             "The ellipse holds the points as far from the estimate, in standard errors, as the "
@@ -44,7 +44,7 @@ def _(projection: ConeProjection) -> Content:
         )
     return Content(
         replace(projection.summary(), tables={}),
-        lead=f"The estimate is {projection.squared_distance**0.5:.3g} standard errors from the cone.",
+        lead=f"The estimate is {distance:.3g} standard errors from the cone.",
         formula=f"{_FORMULA}\n\nAs declared to the solver:\n{projection.problem}",
         symbols=_SYMBOLS,
         charts=charts,
