@@ -19,7 +19,7 @@ from ..inputs import listing
 from .limits import check_bytes
 from .text import FilePath, option
 
-_BLOCK = 2**24  # characters
+_BLOCK = 2**23  # characters
 _LINES_IN_A_CELL = 1000
 _OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError)

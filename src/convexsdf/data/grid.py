@@ -110,7 +110,7 @@ def _by_arrow(text: str, separator: str, name: str, lines: range) -> Grid | None
     try:
         table = csv.read_csv(
             pa.py_buffer(text.encode()),
-            csv.ReadOptions(column_names=names, block_size=2**22),
+            csv.ReadOptions(column_names=names, block_size=2**22 + 2**18),
             csv.ParseOptions(
                 delimiter=separator, newlines_in_values='"' in text, ignore_empty_lines=False
             ),

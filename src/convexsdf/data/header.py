@@ -19,7 +19,7 @@ from .numbers import is_missing, is_number
 from .text import Row
 
 _TOTALS = re.compile(r"(grand |sub)?totals?:?|sum:?|mean:?|average:?", re.IGNORECASE)
-_ROWS_AT_EACH_END = 50
+_ROWS_AT_EACH_END = 30
 
 
 def find_table(grid: Grid, name: str) -> tuple[list[Row], Row, Grid, pd.Index]:

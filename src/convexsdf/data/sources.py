@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ..errors import InputError
@@ -114,7 +115,7 @@ def _from_plain(table: TextTable, reading: Reading) -> Source:
     name = table.name
     written, signed, notes = read_plain(table, date_format=reading.date_format)
     frame = without_missing_codes(written)
-    if coded := written.count().sum() - frame.count().sum():
+    if coded := np.isnan(frame.to_numpy()).sum() - np.isnan(written.to_numpy()).sum():
         notes.append(f"{name}: took {coded} values such as -99.99 or -999 as missing.")
     frame = on_calendar(frame, name)
     bare = frame.drop(columns=signed)
@@ -126,7 +127,7 @@ def _from_plain(table: TextTable, reading: Reading) -> Source:
     reason = "as asked" if reading.units else "judging by the size of the numbers"
     notes.append(f"{name}: read as {units}, {reason}.")
     if units == "percent":
-        frame[bare.columns] = bare / 100
+        frame = frame / np.where(frame.columns.isin(signed), 1, 100)
     return Source(name, frame, "unstated", tuple(notes))
 
 

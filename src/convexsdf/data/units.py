@@ -33,14 +33,16 @@ def risk_free_column(frame: pd.DataFrame) -> str | None:
 
 def without_missing_codes(frame: pd.DataFrame) -> pd.DataFrame:
     """Turn -99.99, -999 and the like into NaN."""
-    return frame.mask(frame.isin(_MISSING_CODES))
+    coded = (frame.to_numpy() <= max(_MISSING_CODES)).any()
+    return frame.mask(frame.isin(_MISSING_CODES)) if coded else frame
 
 
 def refuse_prices(frame: pd.DataFrame, name: str, *, level: float = 0.5) -> None:
     """Refuse columns that are never negative and are typically above ``level``."""
     risky = _risky(frame)
+    risky = risky.loc[:, ~(risky.to_numpy() <= 0).any(axis=0)]
     enough = (risky.count() >= _FEWEST_PRICES) | (risky.min() > 20 * level)
-    prices = risky.columns[(risky.min() > 0) & (risky.median() > level) & enough]
+    prices = risky.columns[(risky.median() > level) & enough]
     if len(prices):
         raise InputError(
             f"{name} seems to hold prices or gross returns in {listing(prices)}: every value is "
@@ -58,12 +60,12 @@ def find_units(frame: pd.DataFrame, name: str, *, setting: str = "units") -> str
     """Decimal or percent, if only one is believable; otherwise an error naming ``setting``."""
     risky = _risky(frame)
     volatility = _volatility(risky).dropna()
-    lowest = risky.min().min()
+    lowest = np.fmin.reduce(risky.to_numpy(), axis=None, initial=np.inf)
     if volatility.empty:
         if not frame.max().max() * periods_per_year(frame.index) > HIGHEST_RATE:
             return "decimal"
         doubt = f"its rates reach {frame.max().max():.4g} a period"
-    elif looks_decimal(frame):
+    elif volatility.median() <= _SURELY_DECIMAL:
         odd = volatility.index[volatility > 2 * _SURELY_PERCENT]
         if odd.empty and lowest >= -1:
             return "decimal"
@@ -88,9 +90,14 @@ def find_units(frame: pd.DataFrame, name: str, *, setting: str = "units") -> str
 
 
 def _risky(frame: pd.DataFrame) -> pd.DataFrame:
-    return frame.loc[:, frame.columns != risk_free_column(frame)]
+    rate = risk_free_column(frame)
+    return frame if rate is None else frame.drop(columns=rate)
 
 
 def _volatility(frame: pd.DataFrame) -> pd.Series:
     """Annual volatility from the median size of the moves, which an outlier cannot sway."""
-    return 1.48 * frame.abs().mask(frame == 0).median() * np.sqrt(periods_per_year(frame.index))
+    sizes = np.abs(frame.to_numpy().T, order="C")
+    sizes[sizes == 0] = np.nan
+    sizes.sort(axis=1)  # NaN goes last
+    middle = sizes[np.arange(len(sizes)), np.count_nonzero(sizes > 0, axis=1) // 2]
+    return 1.48 * pd.Series(middle, frame.columns) * np.sqrt(periods_per_year(frame.index))
