@@ -2,7 +2,8 @@
 
 Run ``python benchmarks/smart_sdf.py`` for simulated returns. Given a folder that holds
 ``data/returns/french_{low,intermediate,factors}.csv`` it uses those, and if the folder holds
-``reference/smart_sdf.py`` it times that module's two forms as the contender.
+``reference/smart_sdf.py`` it times that module's two forms as the contender. Both sides are given the
+same tau, except that ``SmartSDF()`` also has to find its own.
 """
 
 import argparse
@@ -14,6 +15,7 @@ from pathlib import Path
 import cvxpy as cp
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 from timing import print_table, seconds
 
 import convexsdf as cs
@@ -67,6 +69,8 @@ def load(folder, size):
 def compare(size, label, model, data, forms):
     """Time one fit, and the fastest contender that reaches the same value."""
     R, F = data
+    if model.kappa is not None:  # the contender is handed tau, so we are too
+        model = clone(model).set_params(kappa=None, tau=model.fit(R, factors=F).tau_)
     ours = seconds(lambda: model.fit(R, factors=F), budget=0.3, most=100)
     options = model.tau_, GAMMAS[model.dispersion], model.norm.removeprefix("scaled_")
     theirs = []

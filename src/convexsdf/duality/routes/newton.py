@@ -104,10 +104,18 @@ class _Dual:
 
         def prox(z: Array, step: float, rows: Array) -> Array:
             steps = step * weight[rows, None] / radius[rows] ** 2
-            z[:, free:] = radius[rows] * closed.prox(z[:, free:] / radius[rows], steps)
-            return z
+            moved = radius[rows] * closed.prox(z[:, free:] / radius[rows], steps)
+            return np.hstack([z[:, :free], moved])
 
-        penalties = Penalties(lambda t, k: weight[k] * closed.value(t[:, free:] / radius[k]), prox)
+        def jacobian(z: Array, step: float, row: int, directions: Array) -> Array:
+            single = self._penalty(row).closed
+            assert single is not None
+            return single.jacobian(z, step, directions)
+
+        def value(theta: Array, rows: Array) -> Array:
+            return weight[rows] * closed.value(theta[:, free:] / radius[rows])
+
+        penalties = Penalties(value, prox, jacobian)
         with np.errstate(all="ignore"):
             theta, converged = solve_together(
                 newton.matrix, self.offset, newton.link, penalties, newton.unit, count
