@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import ExitStack
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import typer
 
 from ..errors import ArbitrageError, InputError, SolverError
+from ..reporting.output import check_folder
 from ..reporting.summaries import arbitrage_summary, with_data
 from ..summary import Summary
+from .interrupts import INTERRUPTED, interruptible
 from .records import data_record, error_record, result_record
 
 NO_SOLUTION, BAD_INPUT = 1, 2
@@ -43,22 +46,37 @@ class Outcome:
     as_json: bool
     inputs: Sequence[Path] = ()
     data: Any = None
+    _watch: ExitStack = field(default_factory=ExitStack, init=False, repr=False)
 
-    def show(self, result: Any) -> None:
-        """Write a result's files, then print it."""
+    def show(self, result: Any, *, record: dict[str, Any] | None = None) -> None:
+        """Write a result's files, then print it. ``record`` replaces its default JSON."""
         summary = with_data(result.summary(), self.data)
         files = self._save(result)
         if self.as_json:
-            self._print_json(result_record(result), summary, files)
+            self._print_json(record or result_record(result), summary, files)
         else:
             typer.echo(f"{summary!r}{_wrote(files)}")
 
     def __enter__(self) -> Outcome:
+        try:
+            if self.out is not None:
+                check_folder(self.out)  # now, so that no long run is lost to it
+        except InputError as error:
+            self._fail(error)
+        self._watch.enter_context(interruptible())
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        if not isinstance(error, InputError | SolverError | ArbitrageError):
-            return
+        self._watch.close()
+        if isinstance(error, KeyboardInterrupt):
+            typer.echo("Interrupted.", err=True)
+            raise typer.Exit(INTERRUPTED)
+        if isinstance(error, MemoryError):
+            self._fail(InputError("There is not enough memory. Use fewer rows or columns."))
+        if isinstance(error, InputError | SolverError | ArbitrageError):
+            self._fail(error)
+
+    def _fail(self, error: Exception) -> NoReturn:
         summary = with_data(_failure_summary(error), self.data)
         files: list[Path] = []
         if isinstance(error, ArbitrageError):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import uuid
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -12,6 +13,15 @@ import pandas as pd
 from ..data.files import locate
 from ..data.text import FilePath
 from ..errors import InputError
+
+
+def check_folder(folder: FilePath) -> None:
+    """Refuse a folder that could not be made or written to, without making it."""
+    path = Path(folder).expanduser().absolute()
+    nearest = next(place for place in (path, *path.parents) if os.path.lexists(place))
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        fault = "is read-only" if nearest.is_dir() else "is not a folder"
+        raise InputError(f"Cannot write to {folder}: {nearest} {fault}. Choose another place.")
 
 
 def write_files(texts: Mapping[Path, str], *, inputs: Iterable[FilePath] = ()) -> None:
