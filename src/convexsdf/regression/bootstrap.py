@@ -21,13 +21,12 @@ from ..inference.resampling import (
     weighted_grams,
 )
 from ..inputs import as_choice
-from ..solvers.active_set import worth_compiling
 from ..solvers.threads import blas_threads
 from .model import Model
 from .proxes import Metrics, proxes
 from .scores import Scores
 from .sizes import require_rows
-from .solving import compile_penalty
+from .solving import Prepared
 
 
 @dataclass(frozen=True)
@@ -89,13 +88,14 @@ def replicate(
     rows = np.column_stack([scores.X, scores.residuals, scores.unit])
     size, n_draws = len(scheme.centre), as_draw_count(n_draws)
     batched = model.penalty.traits().piecewise is not None
-    chunk = int(np.clip(4e6 // max(len(rows), size**2), 1, 250 if batched else 25))
+    chunk = int(np.clip(4e6 // max(len(rows), size**2), 1, 500 if batched else 25))
     require_rows(n_draws, size, "draws")
+    prepared = Prepared.of(model, n_draws)
     solving = {
         "solver": model.settings.solver,
         "tol": model.settings.tol,
-        "compile": worth_compiling(n_draws, size),
-        "program": compile_penalty(model) if alpha else None,
+        "compile": prepared.compile,
+        "program": prepared.program if alpha else None,
     }
     for weights in (multinomial_weights, exponential_weights):
         draw = partial(_draw, model, alpha, rows, scheme, weights, solving)

@@ -16,7 +16,7 @@ import scipy.sparse as sp
 from ..arrays import Array
 from ..errors import InputError
 from .products import TINY, CrossProducts, cross_products, qr_factor
-from .sample import Sample
+from .sample import Sample, require_finite
 from .sizes import NUMBERS
 from .sparse import CentredSparse
 
@@ -108,6 +108,7 @@ class Design:
 
 def centred(sample: Sample, intercept: bool) -> tuple[Array, Array, Array, Array]:
     """Dense X and y with ``X'X = Q``, the intercept's unit column (or zeros), and the means."""
+    require_finite(sample.X)
     origin = sample.first_row() * intercept
     X, y, ones = sample.weighted(origin)
     unit = ones / np.linalg.norm(ones) * intercept

@@ -122,7 +122,7 @@ class PenalizedLS(AbstractPenalizedLS):
         with blas_threads(data.entries):
             model = Model(Settings.of(self, data), data)
             alpha = self._alpha(model)
-            return self._keep(model, alpha, solve_alphas(model, np.array([alpha]))[0])
+            return self._keep(model, alpha, solve_alphas(model, np.array([alpha])))
 
     def _alpha(self, model: Model) -> float:
         if not isinstance(self.alpha, str):

@@ -10,7 +10,6 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from ..convex.set import Set
-from ..duality.results import Solution
 from ..errors import InputError
 from ..solvers.threads import blas_threads
 from ..summary import Summary
@@ -23,6 +22,7 @@ from .path import RegressionPath, alpha_grid
 from .proximal import conjugate_set
 from .sample import as_regressors, is_lazy
 from .settings import Settings
+from .solving import Fits
 
 _SHOWN = 25
 
@@ -182,11 +182,11 @@ class AbstractPenalizedLS(RegressorMixin, BaseEstimator):
         check_is_fitted(self)
         return self._model
 
-    def _keep(self, model: Model, alpha: float, solution: Solution) -> Self:
-        self._model, self._x, self.alpha_ = model, solution.x, alpha
-        coefs, intercept = model.design.in_units(solution.x)
+    def _keep(self, model: Model, alpha: float, fits: Fits) -> Self:
+        self._model, self._x, self.alpha_ = model, fits.x[0], alpha
+        coefs, intercept = model.design.in_units(self._x)
         self.coef_, self.intercept_ = model.settings.labelled(coefs, "coef"), float(intercept)
-        self.problem_, self.certificate_ = model.problem(alpha), solution.certificate
+        self.problem_, self.certificate_ = model.problem(alpha), fits.certificates[0]
         self.n_features_in_, columns = len(coefs), model.settings.columns
         self.__dict__.pop("feature_names_in_", None)
         if columns is not None and all(isinstance(name, str) for name in columns):

@@ -14,12 +14,11 @@ from ..convex.maps import LinearMap
 from ..convex.traits import Traits
 from ..errors import InputError
 from ..inputs import as_array
-from ..solvers.program import ConeProgram
 from ..summary import Summary
 from .describe import data_facts, model_facts, spaced_rows
 from .model import Model
 from .sizes import require_rows
-from .solving import solve_alphas
+from .solving import Prepared, solve_alphas
 
 
 class RegressionPath:
@@ -31,16 +30,14 @@ class RegressionPath:
     coefs : DataFrame or ndarray
         A row per alpha; a data frame if X has column names.
     intercepts : ndarray
-    certificates : list of Certificate
+    certificates : sequence of Certificate
         One per alpha; all are optimal.
     """
 
-    def __init__(self, model: Model, alphas: Array, program: ConeProgram | None = None) -> None:
+    def __init__(self, model: Model, alphas: Array, prepared: Prepared | None = None) -> None:
         self._model, self.alphas = model, alphas
-        self._solutions = solve_alphas(model, alphas, program)
-        self._x = np.array([solution.x for solution in self._solutions])
+        self._x, self.certificates, self._gaps = solve_alphas(model, alphas, prepared)
         self._coefs, self.intercepts = model.design.in_units(self._x)
-        self.certificates = [solution.certificate for solution in self._solutions]
 
     @cached_property
     def coefs(self) -> Any:
@@ -71,7 +68,7 @@ class RegressionPath:
                 "mse": mse,
                 "df": freedom,
                 "bic": np.nan if model.wide else bic,
-                "gap": [certificate.gap for certificate in self.certificates],
+                "gap": self._gaps,
             }
         )
 
@@ -120,19 +117,20 @@ class RegressionPath:
         piece, plain = traits.piecewise, model.loss[0] is design.matrix
         if plain and piece and not piece.curved and self.alphas.all() and not piece.bounded:
             return np.count_nonzero(self._x, axis=1) * 1.0  # the lasso (Zou et al., 2007)
-        columns, fitted = model.loss[0][:, used], design.matrix[:, used]
+        matrix, target = model.loss
+        columns, fitted = matrix[:, used], design.matrix[:, used]
         metric = columns.T @ columns + np.diag(model.ridge_term[used])
         gram, step = fitted.T @ fitted, 1 / (design.variances.max() or 1.0)
         freedom = np.zeros(len(self._x))
-        for row, (alpha, solution) in enumerate(zip(self.alphas, self._solutions, strict=True)):
-            moving = np.flatnonzero(solution.x)
-            directions = np.zeros((len(solution.x), len(moving)))
+        descents = (target - self._x @ matrix.T) @ matrix - model.ridge_term * self._x
+        for row, (alpha, x) in enumerate(zip(self.alphas, self._x, strict=True)):
+            moving = np.flatnonzero(x)
+            directions = np.zeros((len(x), len(moving)))
             directions[moving, np.arange(len(moving))] = 1.0
-            point = solution.x + step * solution.multipliers["penalty"]
             if alpha or not traits.finite:
-                directions = traits.jacobian(point, step * alpha, directions)
+                directions = traits.jacobian(x + step * descents[row], step * alpha, directions)
             slope = directions[moving]
-            block = np.ix_(*[solution.x[used] != 0] * 2)
+            block = np.ix_(*[x[used] != 0] * 2)
             system = (np.eye(len(moving)) - slope) / step + slope @ metric[block]
             system.flat[:: len(moving) + 1] *= 1 + 1e-13
             freedom[row] = np.vdot(gram[block], np.linalg.solve(system, slope))

@@ -10,7 +10,7 @@ import scipy.sparse as sp
 from scipy.linalg import lapack
 
 from ..arrays import Array
-from .sample import Sample, dense
+from .sample import Sample, dense, require_finite
 from .sizes import require_square
 
 #: Sums of squares below this have lost digits to underflow.
@@ -78,7 +78,10 @@ def cross_products(sample: Sample, intercept: bool) -> CrossProducts | None:
     if len(sample.y) <= size + 1 or (sp.issparse(sample.X) and size > _SPARSE_COLUMNS):
         return None
     require_square(size, "A dense X with more rows than columns", ", or pass a sparse matrix")
-    return CrossProducts.of(sample, sample.first_row() if intercept else None)
+    products = CrossProducts.of(sample, sample.first_row() if intercept else None)
+    if not np.isfinite(products.sizes).all():
+        require_finite(sample.X)
+    return products
 
 
 def qr_factor(sample: Sample, intercept: bool) -> tuple[Array, Array]:

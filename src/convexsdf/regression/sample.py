@@ -24,6 +24,7 @@ class Sample:
     Attributes
     ----------
     X : ndarray or sparse array
+        Whatever first reads it calls `require_finite`, unless its cross-products are finite.
     y : ndarray
     weights : ndarray or None
     whitener : ndarray or None
@@ -40,7 +41,7 @@ class Sample:
     @classmethod
     def of(cls, X: Any, y: Any, sample_weight: Any = None, weighting: Any = None) -> Sample:
         """Validate what a user passed to ``fit``."""
-        regressors = as_regressors(X)
+        regressors = as_regressors(X, check=False)
         if y is None:
             raise InputError("A regression requires y to be passed, but the target y is None.")
         if sample_weight is not None and weighting is not None:
@@ -113,8 +114,8 @@ class Sample:
         return X * root[:, None], y * root, root
 
 
-def as_regressors(X: Any) -> Table:
-    """X as finite float64 numbers. A float64 array, dense or sparse, is not copied."""
+def as_regressors(X: Any, *, check: bool = True) -> Table:
+    """X as float64 numbers, finite if ``check``. A float64 array is not copied."""
     if hasattr(X, "columns"):
         table = as_table(X, "X")
         if table.values.size:
@@ -128,9 +129,16 @@ def as_regressors(X: Any) -> Table:
     if sp.issparse(values):
         as_array(values.data, "X")
         return Table("X", sp.csr_array(values), None, None)
+    if check:
+        require_finite(values)
+    return Table("X", values, None, None)
+
+
+def require_finite(X: Any) -> None:
+    """Refuse missing or infinite values, which show in the sums of their columns."""
     with np.errstate(all="ignore"):
-        finite = np.isfinite(np.ones(len(values)) @ values).all()
-    return Table("X", values, None, None) if finite else as_table(values, "X")
+        if not np.isfinite(np.ones(X.shape[0]) @ X).all():
+            as_table(dense(X), "X")
 
 
 def is_lazy(X: Any) -> bool:

@@ -60,7 +60,7 @@ class Settings:
             None if weight is None else as_number(weight, "null_weight", low=0, strict=True),
             as_number(getattr(estimator, "rank_tol", RANK_TOL), "rank_tol", low=1e-15, high=0.5),
             estimator.solver,
-            estimator.tol,
+            as_number(estimator.tol, "tol", low=0, high=1, strict=True),
             columns,
         )
 

@@ -4,43 +4,81 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
+import scipy.sparse as sp
 
 from ..arrays import Array
 from ..catalog.sets import Box
 from ..convex.evaluator import Evaluator
 from ..duality.certify import certify
-from ..duality.results import Solution
+from ..duality.results import Certificate, Solution
+from ..duality.sides import primal_side
 from ..duality.solve import solve_terms
 from ..duality.terms import Term, blame
 from ..errors import SolverError
+from ..solvers.active_set import worth_compiling
 from ..solvers.program import ConeProgram
+from .lasso import solve_lasso
 from .model import Model, is_direct
 
 
-def compile_penalty(model: Model) -> ConeProgram | None:
-    """The penalty's cone program, for folds or replicates to share; None if they can do without.
+class Fits(NamedTuple):
+    """Certified solutions, with a row for each alpha."""
 
-    It is plain arrays, so it is safe in threads and travels to other processes.
+    x: Array
+    certificates: Sequence[Certificate]
+    gaps: Array
+
+
+class Prepared(NamedTuple):
+    """What is decided once for all the folds or replicates. It travels to other processes.
+
+    Attributes
+    ----------
+    program : ConeProgram or None
+        The penalty as compiled by CVXPY, if a conic solver will need that.
+    compile : bool
+        Whether the active-set solver runs compiled.
     """
-    if is_direct(model.penalty):
-        return None
-    term = Term.of("penalty", model.penalty, len(model.design.scales))
-    with blame(term.name):
-        return term.function.program
+
+    program: ConeProgram | None
+    compile: bool
+
+    @classmethod
+    def of(cls, model: Model, count: int) -> Prepared:
+        """Prepare for batches of ``count`` problems."""
+        size = len(model.design.scales)
+        compile = worth_compiling(count, size)
+        if model.adaptive or is_direct(model.penalty):  # a rule's penalty differs in each fold
+            return cls(None, compile)
+        with blame("penalty"):
+            return cls(Term.of("penalty", model.penalty, size).function.program, compile)
 
 
 def with_program(term: Term, program: ConeProgram | None) -> Term:
-    """The penalty's term, told what `compile_penalty` found."""
+    """The penalty's term, told what `Prepared` compiled."""
     if program is None:
         return term
     known = term.function
     return replace(term, function=Evaluator(known.function, known.size, lambda: program))
 
 
-def solve_alphas(model: Model, alphas: Array, program: ConeProgram | None = None) -> list[Solution]:
+def solve_alphas(model: Model, alphas: Array, prepared: Prepared | None = None) -> Fits:
     """A certified solution at each alpha, in the order given."""
+    if (prepared or len(alphas) > 1) and (alphas[1:] <= alphas[:-1]).all():
+        size = len(model.design.scales)
+        compile = prepared.compile if prepared else worth_compiling(len(alphas), size)
+        if found := solve_lasso(model, alphas, compile):
+            return Fits(*found, found[1].gaps)
+    solutions = _solutions(model, alphas, prepared.program if prepared else None)
+    certificates = [solution.certificate for solution in solutions]
+    gaps = np.array([certificate.gap for certificate in certificates])
+    return Fits(np.array([solution.x for solution in solutions]), certificates, gaps)
+
+
+def _solutions(model: Model, alphas: Array, program: ConeProgram | None) -> list[Solution]:
     settings, (distinct, places) = model.settings, np.unique(alphas, return_inverse=True)
     weights = distinct[distinct > 0][::-1]
     solutions = []
@@ -58,11 +96,22 @@ def solve_alphas(model: Model, alphas: Array, program: ConeProgram | None = None
 
 def solve_exactly(terms: Sequence[Term], solver: str, tol: float) -> list[Solution]:
     """Solve a declaration whose first term is least squares, and make its zeros exact."""
+    terms = [_as_squares(terms[0]), *terms[1:]]
     solutions = solve_terms(terms, solver, tol)
     for row, solution in enumerate(solutions):
         if solution.certificate.route != "active_set" and solution.certificate.status == "optimal":
             solutions[row] = _with_exact_zeros([t.select([row]) for t in terms], solution, tol)
     return solutions
+
+
+def _as_squares(loss: Term) -> Term:
+    """The loss with its cone program written down, so that no fold or replicate calls CVXPY."""
+    size = loss.function.size
+
+    def program() -> ConeProgram:
+        return ConeProgram.zero(size).plus(np.zeros(size), sp.eye_array(size))
+
+    return replace(loss, function=Evaluator(loss.function.function, size, program))
 
 
 def _with_exact_zeros(terms: Sequence[Term], solution: Solution, tol: float) -> Solution:
@@ -93,6 +142,14 @@ def _zeroed(
     """``x`` with these entries zero, if the multipliers of ``dual`` certify it."""
     x, route = np.where(small, 0.0, x), dual.certificate.route
     multipliers = [dual.multipliers[term.name][None] for term in terms]
+    known, side = dual.certificate, primal_side(terms, x[None], multipliers)
+    if known.evidence == "bracket" and side.exact[0]:
+        # The lower bound stands, and for a declared penalty it costs more than the solve.
+        value = float(side.cost[0])
+        width, size = abs(value - known.dual_value), max(abs(value), abs(known.dual_value))
+        if width < tol * size:
+            found = replace(known, primal_value=value, gap=width / size)
+            return Solution(x, dual.multipliers, found)
     graded = certify(terms, x[None], multipliers, tol=tol, route=route, as_given=True)[0]
     optimal = graded.certificate.status == "optimal" and np.isfinite(x).all()
     return replace(graded, x=x) if optimal else None

@@ -13,15 +13,14 @@ from ..arrays import Array
 from ..duality.certify import GAP
 from ..inference.parallel import run_tasks
 from ..inputs import as_choice
-from ..solvers.program import ConeProgram
 from ..solvers.threads import blas_threads
 from ..summary import Summary
 from .fitted import AbstractPenalizedLS
 from .folds import MomentFolds, RowFolds, as_folds
 from .model import Model
-from .path import RegressionPath, alpha_grid
+from .path import alpha_grid
 from .settings import Settings
-from .solving import compile_penalty, solve_alphas
+from .solving import Prepared, solve_alphas
 
 
 class PenalizedLSCV(AbstractPenalizedLS):
@@ -101,9 +100,9 @@ class PenalizedLSCV(AbstractPenalizedLS):
         settings = Settings.of(self, splits.data)
         with blas_threads(splits.data.entries):
             model = Model(settings, splits.data, splits.design)
-            alphas, program = alpha_grid(model, self.alphas), compile_penalty(model)
-            # An adaptive rule gives another penalty in each fold.
-            work = partial(_fold, settings, splits, alphas, None if model.adaptive else program)
+            alphas = alpha_grid(model, self.alphas)
+            prepared = Prepared.of(model, len(alphas))
+            work = partial(_fold, settings, splits, alphas, prepared)
             running: dict[str, Any] = {"n_jobs": self.n_jobs, "progress": self.progress}
             folds = run_tasks(work, range(len(splits)), title="Cross-validating", **running)
             errors, gaps = np.array(folds).transpose(1, 2, 0)
@@ -111,7 +110,7 @@ class PenalizedLSCV(AbstractPenalizedLS):
             spread = np.sqrt(errors.var(axis=1) / max(len(splits) - 1, 1))
             allowed = mean.min() + (spread[mean.argmin()] if rule == "one_se" else 0.0)
             alpha = float(alphas[mean <= allowed].max())
-            self._keep(model, alpha, solve_alphas(model, np.array([alpha]), program)[0])
+            self._keep(model, alpha, solve_alphas(model, np.array([alpha]), prepared))
         self.alphas_, self.mse_path_ = alphas, errors
         self.cv_table_ = pd.DataFrame(
             {"alpha": alphas, "mse": mean, "std_error": spread, "gap": gaps.max(axis=1)}
@@ -139,13 +138,13 @@ def _fold(
     settings: Settings,
     splits: RowFolds | MomentFolds,
     alphas: Array,
-    program: ConeProgram | None,
+    prepared: Prepared,
     fold: int,
-) -> tuple[Array, list[float]]:
+) -> tuple[Array, Array]:
     """The held-out mean squared error and the certified gap at each alpha."""
     refits = hasattr(getattr(settings.penalty, "pilot", None), "fit")
     with blas_threads(splits.data.entries):
         train, design, held = splits.part(fold, settings.intercept, refits)
-        path = RegressionPath(Model(settings, train, design), alphas, program)
-        errors = held.mean_squared_errors(np.asarray(path.coefs), path.intercepts)
-    return errors, [certificate.gap for certificate in path.certificates]
+        model = Model(settings, train, design)
+        fits = solve_alphas(model, alphas, prepared)
+        return held.mean_squared_errors(*model.design.in_units(fits.x)), fits.gaps

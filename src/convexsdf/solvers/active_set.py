@@ -90,7 +90,7 @@ def solve_design(design: Array, target: Array, table: Array, start: Array) -> tu
     face = QRFace(np.vstack([design, rows]), np.append(target, np.zeros(len(curved))))
     x = np.clip(start, table[3], table[4])
     face.update(x)
-    _solve(face, 0, x, table, np.empty((len(x), 5)))
+    _solve(face, 0, x, table, np.empty((len(x), 5)), np.empty(len(x)))
     return x, face.residual[: len(target)]
 
 
@@ -98,7 +98,7 @@ def _solve_each(grams: Array, linears: Array, tables: Array, x: Array) -> tuple[
     total, size = len(tables), len(x)
     answers, solved = np.empty((total, size)), np.empty(total, dtype=np.bool_)
     factor, members, pieces = np.empty((size, size)), np.empty(size, np.int64), np.empty((size, 5))
-    norms, descent = np.empty(size), np.empty(size)
+    norms, descent, moves = np.empty(size), np.empty(size), np.empty(size)
     count: Any = np.intp(0)  # a literal zero would have numba compile everything twice
     for row in range(total):
         gram, table = grams[row % len(grams)], tables[row]
@@ -116,17 +116,19 @@ def _solve_each(grams: Array, linears: Array, tables: Array, x: Array) -> tuple[
         face = CholeskyFace(gram, table[0], linear, norms, factor, members, descent)
         if refactor or moved:
             face.update(x)
-        count, solved[row] = _solve(face, count, x, table, pieces)
+        count, solved[row] = _solve(face, count, x, table, pieces, moves)
         for j in range(size):
             answers[row, j] = x[j]
     return answers, solved
 
 
 @kernel
-def _solve(face: Any, count: int, x: Array, table: Array, pieces: Array) -> tuple[int, bool]:
+def _solve(
+    face: Any, count: int, x: Array, table: Array, pieces: Array, moves: Array
+) -> tuple[int, bool]:
     """Move x to the minimum, in place, from a face that is up to date.
 
-    Returns the number of members, and whether x got there. ``pieces`` is scratch space.
+    Returns the number of members, and whether x got there. The last two are scratch space.
     """
     members, at_minimum = face.members, False
     for _ in range(100 + 5 * len(x)):
@@ -145,11 +147,11 @@ def _solve(face: Any, count: int, x: Array, table: Array, pieces: Array) -> tupl
                 members[count] = j
                 count += 1
         if at_minimum and count == before and pieces[keenest, _URGE] > 0:
-            count = _swap(face, count, keenest, x, pieces)
+            count = _swap(face, count, keenest, x, pieces, moves)
             if count < 0:
                 return 0, False
         else:
-            count, at_minimum = _descend(face, count, x, pieces), True
+            count, at_minimum = _descend(face, count, x, pieces, moves), True
         face.update(x)
     return count, False
 
@@ -173,12 +175,14 @@ def _survey(x: Array, descent: Array, norms: Array, table: Array, pieces: Array)
 
 
 @kernel
-def _descend(face: Any, count: int, x: Array, pieces: Array) -> int:
+def _descend(face: Any, count: int, x: Array, pieces: Array, moves: Array) -> int:
     """Step to the minimum of the face, dropping the members that block the way."""
     left = 1.0
     while count:
-        move = face.newton(count, x, pieces[:, _PULL], left, pieces[:, _SLOPE])
-        step, place = _advance(x, face.members, move, 1.0, pieces)
+        move = moves[:count]
+        face.newton(move, x, pieces[:, _PULL], left, pieces[:, _SLOPE])
+        step, place = _reach(x, face.members, move, 1.0, pieces)
+        _advance(x, face.members, move, step, place, pieces)
         if place < 0:
             break
         left, count = left * (1 - step), _drop(face, count, place)
@@ -186,36 +190,43 @@ def _descend(face: Any, count: int, x: Array, pieces: Array) -> int:
 
 
 @kernel
-def _swap(face: Any, count: int, entering: int, x: Array, pieces: Array) -> int:
+def _swap(face: Any, count: int, entering: int, x: Array, pieces: Array, moves: Array) -> int:
     """Trade a dependent column for members, along the flat direction; -1 if nothing ends it."""
     face.extend(count, entering)
     face.members[count], pull = entering, pieces[entering, _PULL]
-    move, distance = face.dependence(count, np.sign(pull))
+    move = moves[: count + 1]
+    distance = face.dependence(move, np.sign(pull))
     limit = abs(pull) / max(distance, 1e-13 * face.norms[entering]) ** 2
-    if _advance(x.copy(), face.members, move, limit, pieces)[1] < 0:
+    step, place = _reach(x, face.members, move, limit, pieces)
+    if place < 0:
         return -1
-    place = _advance(x, face.members, move, limit, pieces)[1]
+    _advance(x, face.members, move, step, place, pieces)
     return count if place == count else _drop(face, count, place)
 
 
 @kernel
-def _advance(
-    x: Array, members: Array, move: Array, step: float, pieces: Array
-) -> tuple[float, int]:
-    """Go up to ``step`` along ``move``. Returns how far, and the place of what blocked it or -1."""
-    blocking, stop = -1, 0.0
+def _reach(x: Array, members: Array, move: Array, step: float, pieces: Array) -> tuple[float, int]:
+    """How far x can go along ``move``, up to ``step``, and the place of what blocks it or -1."""
+    blocking = -1
     for place in range(len(move)):
         j, speed = members[place], move[place]
         end = pieces[j, _LEFT] if speed < 0 else pieces[j, _RIGHT]
         if abs(end - x[j]) < step * abs(speed):
-            step, blocking, stop = (end - x[j]) / speed, place, end
+            step, blocking = (end - x[j]) / speed, place
+    return step, blocking
+
+
+@kernel
+def _advance(
+    x: Array, members: Array, move: Array, step: float, blocking: int, pieces: Array
+) -> None:
+    """Take that step, and put what blocked it exactly on its kink or bound."""
     if step:
         for place in range(len(move)):
             j = members[place]
             x[j] = min(max(x[j] + step * move[place], pieces[j, _LEFT]), pieces[j, _RIGHT])
     if blocking >= 0:
-        x[members[blocking]] = stop
-    return step, blocking
+        x[members[blocking]] = pieces[members[blocking], _LEFT if move[blocking] < 0 else _RIGHT]
 
 
 @kernel

@@ -18,7 +18,7 @@ _methods: list[Callable[..., Any]] = []
 
 
 def kernel(function: Kernel) -> Kernel:
-    """Let compiled code call this function."""
+    """Let compiled code call this function, which must not allocate an array."""
     _bodies[function] = function
     return function
 
@@ -48,7 +48,8 @@ def compiled(function: Kernel) -> Kernel:
     def always(body: Any) -> Any:
         return wraps(body)(lambda *types: body)
 
-    options = {"jit_options": _OPTIONS}
+    # Kernels allocate nothing, so they need not count references to their arrays.
+    options = {"jit_options": _OPTIONS | {"_nrt": False}}
     for called, body in _bodies.items():
         overload(called, **options)(always(body))
     for method in _methods:

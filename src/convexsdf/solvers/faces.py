@@ -14,7 +14,7 @@ from scipy.linalg import qr_delete
 
 from ..arrays import Array
 from .compiled import kernel_method
-from .triangular import append, backward, delete, forward, magnitude, subtract_product
+from .triangular import append, backward, delete, forward, gather, magnitude, subtract_product
 
 
 class CholeskyFace(NamedTuple):
@@ -55,17 +55,21 @@ class CholeskyFace(NamedTuple):
         delete(self.factor, count, place)
 
     @kernel_method
-    def newton(self, count: int, x: Array, pull: Array, share: float, slopes: Array) -> Array:
-        """The members' move to the face's minimum, where descent - slopes is ``share * pull``."""
-        return backward(self.factor, forward(self.factor, share * pull[self.members[:count]]))
+    def newton(self, move: Array, x: Array, pull: Array, share: float, slopes: Array) -> None:
+        """Write the move to the face's minimum, where descent - slopes is ``share * pull``."""
+        gather(share, pull, self.members, move)
+        forward(self.factor, move)
+        backward(self.factor, move)
 
     @kernel_method
-    def dependence(self, count: int, sign: float) -> tuple[Array, float]:
-        """The flattest move with ``sign`` for the column just refused, and its curvature's root."""
-        move = -sign * self.factor[: count + 1, count]
+    def dependence(self, move: Array, sign: float) -> float:
+        """Write the flattest move of the column just refused, and return its curvature's root."""
+        count = len(move) - 1
+        for place in range(count):
+            move[place] = -sign * self.factor[place, count]
         move[count] = sign
         backward(self.factor, move[:count])
-        return move, self.factor[count, count]
+        return self.factor[count, count]
 
 
 class QRFace:
@@ -109,11 +113,13 @@ class QRFace:
             self.factor[: count - 1, : count - 1] = triangle[: count - 1]
         self._minimum = None
 
-    def newton(self, count: int, x: Array, pull: Array, share: float, slopes: Array) -> Array:
+    def newton(self, move: Array, x: Array, pull: Array, share: float, slopes: Array) -> None:
+        count = len(move)
         basis, residual = self._basis[:count], self.target - self.design @ x
-        move, balance = np.zeros(count), forward(self.factor, slopes[self.members[:count]])
+        move[:], balance = 0.0, forward(self.factor, slopes[self.members[:count]])
         for _ in range(2):
             shares = basis @ residual - balance
-            residual, move = residual - shares @ basis, move + shares
+            residual -= shares @ basis
+            move += shares
         self._minimum = residual
-        return backward(self.factor, move)
+        backward(self.factor, move)

@@ -13,7 +13,7 @@ import scipy.sparse as sp
 from scipy.linalg import qr
 
 from ..arrays import Array
-from .active_set import Separable, solve_design, solve_grams, worth_compiling
+from .active_set import Separable, solve_design, solve_grams
 
 # The path advances this many points between looks at all the columns.
 _STRIDE = 10
@@ -40,17 +40,18 @@ class PenaltyPath(Protocol):
 class SeparablePath:
     """A `Separable` penalty whose fields have one row or ``count``, and one column or ``size``."""
 
-    def __init__(self, penalty: Separable, count: int, size: int) -> None:
+    def __init__(self, penalty: Separable, count: int, size: int, compile: bool) -> None:
         self.count, self.units = count, np.arange(size)
-        self._compile = worth_compiling(count, size)
+        self._compile = compile
         self._penalty = penalty
         away = (penalty.lower > 0) | (penalty.upper < 0)
-        self.forced = np.broadcast_to(away.any(axis=0), size)
+        self.forced = away.any(axis=0) | np.zeros(size, dtype=bool)
 
     def excess(self, descents: Array, rows: slice) -> Array:
         _, low, high, lower, upper = self._part(rows, slice(None))
         floor, ceiling = np.where(lower < 0, low, -np.inf), np.where(upper > 0, high, np.inf)
-        return np.maximum(descents - ceiling, floor - descents)
+        above = descents - ceiling
+        return np.maximum(above, floor - descents, out=above)
 
     def solve(
         self, design: Array, target: Array, columns: Any, rows: slice, start: Array

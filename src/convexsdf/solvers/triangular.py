@@ -94,6 +94,13 @@ def subtract_product(c: Array, gram: Array, ridge: Array, x: Array, out: Array) 
                 out[j] -= weight * gram[i, j]
 
 
+@interpreted_as(lambda scale, values, at, out: np.multiply(scale, values[at[: len(out)]], out=out))
+def gather(scale: float, values: Array, at: Array, out: Array) -> None:
+    """Fill ``out`` with ``scale * values[at]``."""
+    for i in range(len(out)):
+        out[i] = scale * values[at[i]]
+
+
 @interpreted_as(lambda x, c, norms: np.abs(x) @ norms + np.abs(c) @ (1 / norms))
 def magnitude(x: Array, c: Array, norms: Array) -> float:
     """The sum of ``|x| norms + |c| / norms``."""

@@ -1,4 +1,4 @@
-"""The active-set route: least squares plus separable terms, or plus a sum of group norms."""
+"""The active-set route: least squares plus separable terms, group norms, or a known prox."""
 
 from __future__ import annotations
 
@@ -11,11 +11,15 @@ import scipy.sparse as sp
 from scipy.sparse.linalg import aslinearoperator
 
 from ...arrays import Array
-from ...solvers.active_set import Separable
+from ...solvers.active_set import Separable, worth_compiling
 from ...solvers.group_lasso import GroupPath
 from ...solvers.least_squares import SeparablePath, ridge_path, solve_path
+from ...solvers.metric_prox import MetricProx, Proximable
 from ..terms import Term, multipliers_of
 from .proposal import Proposal
+
+# Each Newton step through a prox factors a dense matrix of this order.
+_PROX_SIZE = 2000
 
 
 def propose(terms: Sequence[Term], tol: float) -> Proposal | None:
@@ -26,7 +30,8 @@ def propose(terms: Sequence[Term], tol: float) -> Proposal | None:
         return None
     traits = [term.function.traits for term in penalties]
     grouped = len(traits) == 1 and traits[0].groups is not None
-    if not grouped and any(known.piecewise is None for known in traits):
+    separable = all(known.piecewise is not None for known in traits)
+    if not (grouped or separable or _is_proximable(penalties)):
         return None
     matrix, target, roots = _least_squares(losses)
     if traits and traits[0].groups is not None:
@@ -34,6 +39,10 @@ def propose(terms: Sequence[Term], tol: float) -> Proposal | None:
         path = GroupPath(groups.labels, np.outer(term.weight / term.radius, groups.weights))
         x, residuals, descents = solve_path(matrix, target, path)
         shares = [descents]
+    elif not separable:
+        x = _follow_prox(matrix, target, penalties[0])
+        residuals = target - x @ matrix.T
+        shares = [residuals @ matrix]
     else:
         parts = [_separable(term) for term in penalties]
         x, residuals, descents = _solve_separable(matrix, target, parts, len(terms[0].weight))
@@ -49,6 +58,26 @@ def _is_square(term: Term) -> bool:
     if piece is None or piece.bounded or not piece.smooth or not np.all(piece.ridge):
         return False
     return bool((term.weight == term.weight[0]).all() and (term.radius == term.radius[0]).all())
+
+
+def _is_proximable(penalties: Sequence[Term]) -> bool:
+    """Whether there is one penalty of moderate size, whose prox and its derivative are known."""
+    function = penalties[0].function
+    return len(penalties) == 1 and function.size <= _PROX_SIZE and function.proximable is not None
+
+
+def _follow_prox(matrix: Any, target: Array, term: Term) -> Array:
+    """Newton's method on the faces that the prox finds. Where it fails, x stays as it was."""
+    gram, linear = matrix.T @ (matrix @ np.eye(matrix.shape[1])), target @ matrix
+    x, solver = np.zeros((len(term.weight), len(linear))), MetricProx(gram)
+    for row, (weight, radius) in enumerate(zip(term.weight, term.radius, strict=True)):
+        known, start = term.function.traits.scaled(weight, radius), x[row - 1]
+        assert known.value and known.prox and known.jacobian  # noqa: PT018
+        penalty = Proximable(known.value, known.prox, known.jacobian)
+        with np.errstate(all="ignore"):
+            found = solver.solve(penalty, start, gram @ start - linear, 0.0)
+        x[row] = start if found is None else found
+    return x
 
 
 def _least_squares(losses: Sequence[Term]) -> tuple[Any, Array, Array]:
@@ -101,7 +130,8 @@ def _solve_separable(
         strengths = ridge.max(axis=1) / ridge[0].max() * np.ones(count)
         x, residuals = ridge_path(matrix, target, ridge[0] * np.ones(size), strengths)
         return x, residuals, residuals @ matrix
-    return solve_path(matrix, target, SeparablePath(total, count, size))
+    path = SeparablePath(total, count, size, worth_compiling(count, size))
+    return solve_path(matrix, target, path)
 
 
 def _added(first: Separable, second: Separable) -> Separable:
