@@ -45,7 +45,7 @@ def test_the_models_options(run):
     result = run("--shape", "decreasing", "--costs", "1", "--shrinkage", "0.1")
     assert result.exit_code == 0
     assert "Sharpe ratio after costs" in result.stdout
-    assert "not discounted" in result.stdout
+    assert "not discounted" in " ".join(result.stdout.split())
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import sys
 
 import cvxpy as cp
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
@@ -88,9 +89,7 @@ def test_scores_are_the_effect_of_one_more_copy_of_a_date(ragged, dispersion, de
         other = other.refit(shrinkage=other.shrinkage_ * fit.penalty_ / other.penalty_)
         return other.curve(RETURNS, derivative=derivative, panel=chain)
 
-    more = cs.OptionPanel(frame.iloc[np.r_[: len(frame), np.flatnonzero(frame["date"] == 4)]].assign(
-        date=np.append(frame["date"], np.full((frame["date"] == 4).sum(), -1))
-    ))  # fmt: skip
+    more = pd.concat([frame, frame[frame["date"] == 4].assign(date=-1)])
     change = (curve(more) - curve(frame[frame["date"] != 4])) * 10 * copies / 2
     scores = fit._fit.influence.curve_scores(RETURNS, chain, derivative)
     np.testing.assert_allclose(scores[4], change, atol=1e-3 * np.abs(change).max())

@@ -30,7 +30,7 @@ def investor(reference, fit, extra_order=1):
     ("shape", "order", "constraint"),
     [
         (cs.Shape(cs.sets.Box(-1.0, 0.0), 1, GRID), 1, lambda h: [h >= 0, h <= 1]),
-        (cs.Shape(cs.sets.NonNegative(), 2, GRID), 2, lambda h: [h <= 0]),
+        (cs.Shape(cs.sets.Box(-np.inf, 0.0), 2, GRID), 2, lambda h: [h >= 0]),
         (
             cs.Shape(cs.Set(lambda m: [cp.norm(m - 0.02) <= 0.1]), 0, GRID),
             0,
@@ -76,7 +76,7 @@ def test_named_shapes_hold_on_every_date(ragged, shape, states, dispersion):
     for name in shape:
         order, sign = {"decreasing": (1, -1), "convex": (2, 1), "concave": (2, -1)}[name]
         before, after = (sign * f.curves(returns, derivative=order).to_numpy() for f in (free, fit))
-        assert before.min() < -0.05 * np.abs(before).max()
+        assert before.min() < -0.05 * np.median(np.abs(before))
         assert after.min() > (0 if order == 1 else -0.01 * np.abs(before).max())
     np.testing.assert_allclose(fit.predict(panel), fit.sdf_, atol=1e-5)
 

@@ -1,5 +1,6 @@
 """``convexsdf options``: a kernel SDF from files of option quotes."""
 
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -7,6 +8,8 @@ import typer
 
 from . import options
 from .options import DATA, FILES, MODEL, flag, name_or_number, names, option
+
+TESTS = "Moments and shape tests"
 
 
 def kernel(
@@ -52,6 +55,15 @@ def kernel(
     folds: Annotated[int, option("COUNT", "Chronological validation folds.", MODEL)] = 5,
     solver: options.Solver = "auto",
     tol: options.Tolerance = 1e-7,
+    scenarios: Annotated[str, option("COUNT", "Scenarios a date, or implied.", TESTS)] = "3",
+    null: Annotated[str, option("NAME", "simulated or asymptotic.", TESTS)] = "simulated",
+    draws: Annotated[int, option("COUNT", "Of the null; 0 skips the shape tests.", TESTS)] = 999,
+    grids: Annotated[int, option("COUNT", "Random grids for each quartile.", TESTS)] = 100,
+    by: Annotated[
+        str | None, option("NAME", "The state to split in quartiles; by default the first.", TESTS)
+    ] = None,
+    seed: Annotated[int, option("NUMBER", "Of the draws and grids.", TESTS)] = 0,
+    jobs: Annotated[int, option("COUNT", "Worker processes; -1 is one a core.", TESTS)] = 1,
     out: options.Out = None,
     as_json: options.Json = False,
     layout: Annotated[str | None, option("NAME", "Such as optionmetrics or plain.", FILES)] = None,
@@ -67,7 +79,7 @@ def kernel(
     decimal: options.Decimal = None,
     encoding: options.Encoding = None,
 ) -> None:
-    """Learn the SDF as a function of the return, and the option portfolio behind it."""
+    """Learn the SDF from option quotes, test its shape, and find physical moments."""
     from ..data.quotes import read_options, stack_quotes
     from ..data.series import read_rates, read_series, read_states
     from ..options.panel import OptionPanel
@@ -92,6 +104,7 @@ def kernel(
         )
         # Imported after the files are read, so that a fault in one is reported without waiting.
         from ..options.estimator import KernelSDF
+        from ..options.study import OptionStudy
 
         fit = KernelSDF(
             states=None if dated is None else list(dated),
@@ -105,5 +118,37 @@ def kernel(
             solver=solver.lower(),
             tol=tol,
         ).fit(panel)
+        study = OptionStudy.of(
+            fit,
+            scenarios=int(scenarios) if scenarios.isdecimal() else scenarios.lower(),
+            null=null.lower(),
+            n_draws=draws,
+            grids=grids,
+            by=by,
+            random_state=seed,
+            n_jobs=jobs,
+            progress=sys.stderr.isatty(),
+        )
         outcome.data = None  # the fit's own summary includes the panel's
-        outcome.show(fit)
+        outcome.show(study, record=_record(study) if as_json else None)
+
+
+def _record(study: Any) -> dict[str, Any]:
+    """The fit's JSON, with the panel, the moments and the tests beside it."""
+    from .records import plain, result_record
+
+    panel, moments, shapes = study.fit.panel_, study.moments, study.shapes
+    premium = moments.variance_risk_premium
+    more = {
+        "panel": {"dates": len(panel), "options": len(panel.frame), "dropped": panel.dropped},
+        "moments": {
+            "dates": premium.count(),
+            "flagged": (moments.flags != "").sum(),
+            "excess_return": moments.physical["excess_return"].mean(),
+            "variance_risk_premium": premium.mean(),
+            "regressions": moments.regressions(),
+        },
+        "shape_tests": shapes and shapes.verdicts,
+        "shape_quartiles": shapes and shapes.table.reset_index(),
+    }
+    return result_record(study.fit) | plain(more)

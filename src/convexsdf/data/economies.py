@@ -186,7 +186,7 @@ class ChristoffersenHestonJacobs:
         return np.exp(level + slope * c * self._variance)
 
     def _invert(self, log: Array, transform: Array) -> Array:
-        """The integral of ``Re[exp(-i u log) transform(u)] / pi``, by midpoints and Horner's rule."""
+        """Integrate ``Re[exp(-i u log) transform(u)] / pi``, by midpoints and Horner's rule."""
         step = 2 * self._frequencies[0]
         points, place = np.unique(log, return_inverse=True)
         turn = np.exp(-1j * step * points)

@@ -76,9 +76,10 @@ def read_options(
     if "mid" not in frame and "bid" in frame and "ask" in frame:
         frame["mid"] = (frame["bid"] + frame["ask"]) / 2
     if absent := [name for name in ("expiry", "type", "strike", "mid") if name not in frame]:
+        fields = listing(absent).replace("mid", "mid (or bid and ask)")
         raise InputError(
-            f"{table.name} has no column for {listing(absent).replace('mid', 'mid (or bid and ask)')}"
-            f". Its columns are {listing(table.cells.columns, 30)}. Name the right one, as in "
+            f"{table.name} has no column for {fields}. Its columns are "
+            f"{listing(table.cells.columns, 30)}. Name the right one, as in "
             f'columns={{"{absent[0]}": "NAME"}} (--column {absent[0]}=NAME).'
         )
     unit = vendor.strike_unit if strike_unit is None else strike_unit

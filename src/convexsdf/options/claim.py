@@ -60,7 +60,7 @@ class Claim:
         return np.concatenate([inner(part, basis) @ coefficients for part in parts])
 
     def surface(self, returns: Array, derivative: int, states: Array) -> Array:
-        """A derivative of h, with a row for each standardized state and a column for each return."""
+        """A derivative of h, with a row per standardized state and a column per return."""
         if self.space.features.names:
             raise InputError(
                 "With features the claim differs from option to option, so there is no smooth "
@@ -93,12 +93,21 @@ class Claim:
 
     def traded_curves(self, returns: Array, panel: OptionPanel) -> Array:
         """The SDF from what each date's listed options and forward would really pay."""
+        dates = np.arange(len(panel)).repeat(len(returns))
+        return self._traded(panel, dates, np.tile(returns, len(panel))).reshape(len(panel), -1)
+
+    def sdf_at(self, panel: OptionPanel, dates: Array, returns: Array) -> Array:
+        """The SDF at pairs of a date's position and a return: smooth, or with features traded."""
+        if self.space.features.names or not len(dates):
+            return self._traded(panel, dates, returns)
+        payoffs = self.value(self.space.at(returns, 0, self.space.states_of(panel)[dates]))
+        return self.link(self.constant - payoffs + self.value(self.space.prices(panel))[dates])
+
+    def _traded(self, panel: OptionPanel, dates: Array, returns: Array) -> Array:
         hedges, quantities = self.holdings(panel)
-        columns = [
-            hedges * (r - 1) + panel.total(quantities * (panel.payoffs(r) - panel.prices))
-            for r in returns
-        ]
-        return self.link(self.constant - np.column_stack(columns))
+        payoffs = panel.portfolio_payoffs(quantities[:, None], dates, returns)[:, 0]
+        payoffs += hedges[dates] * (returns - 1) - panel.total(quantities * panel.prices)[dates]
+        return self.link(self.constant - payoffs)
 
     def holdings(self, panel: OptionPanel) -> tuple[Array, Array]:
         """The forwards held on each date, and the quantity of each option."""

@@ -60,7 +60,7 @@ def one_column(frame: pd.DataFrame, name: str, *spellings: str) -> pd.Series:
 
 
 def latest(series: pd.Series, dates: Any) -> Array:
-    """The last value on or before each date; NaN if that is two periods, and a week, out of date."""
+    """The last value on or before each date; NaN if it is two periods, and a week, too old."""
     series = series.dropna()
     known, wanted = series.index.to_numpy(), np.asarray(dates)
     if not len(known):
@@ -97,7 +97,7 @@ def discounts(rates: Any, dates: Any, expiries: Any) -> Array:
         rate = latest(one_column(as_dated(rates, "rates"), "rates", "rate"), dates)
     if (np.abs(rate) > HIGHEST_RATE).any():
         raise InputError(
-            f"rates reach {np.nanmax(np.abs(rate)):g}, which looks like percent. Divide them by 100 "
-            "(--rate-units percent)."
+            f"rates reach {np.nanmax(np.abs(rate)):g}, which looks like percent. Divide them by "
+            "100 (--rate-units percent)."
         )
     return np.exp(-rate * ((np.asarray(expiries) - np.asarray(dates)) / _DAY) / 365)

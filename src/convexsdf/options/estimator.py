@@ -6,7 +6,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_is_fitted
 
@@ -17,18 +16,19 @@ from ..inputs import as_array, as_number
 from ..solvers.threads import blas_threads
 from ..summary import Summary
 from .ablation import StateStudy, leave_one_state_out
-from .claim import as_derivative
-from .costs import half_spreads
-from .fitting import Fit, Training
-from .holdings import Holdings
+from .fitted import FittedKernel, as_grid
+from .fitting import Training
 from .model import KernelModel, read_dispersion
-from .panel import OptionPanel, as_panel
+from .panel import as_panel
+from .shape_nulls import Null
+from .shape_study import ShapeStudy
+from .shape_tests import ShapeTest, hypothesis_at
 from .space import Space
 from .summary import summarize
-from .validation import SHRINKAGES, loss, validate
+from .validation import SHRINKAGES, validate
 
 
-class KernelSDF(BaseEstimator):
+class KernelSDF(FittedKernel, BaseEstimator):
     """The kernel SDF of Luzzi, Schneider and Sen, with its certificate.
 
     Forwards and options replicate a smooth claim ``h(R, states)``. With y the excess returns of
@@ -79,7 +79,7 @@ class KernelSDF(BaseEstimator):
     --------
     >>> import convexsdf as cs
     >>> economy = cs.economies.BlackScholes()
-    >>> fit = KernelSDF().fit(economy.sample(5000, random_state=1))
+    >>> fit = KernelSDF().fit(economy.sample(5000, random_state=0))
     >>> fit.certificate_.status, fit.certificate_.route
     ('optimal', 'krylov')
     >>> returns = [0.95, 1.0, 1.05]
@@ -138,97 +138,70 @@ class KernelSDF(BaseEstimator):
         with blas_threads(len(training.panel) ** 2):
             return twin._solve(training)
 
-    def curve(
+    def test_shape(
         self,
-        returns: Any,
+        shape: str,
         *,
-        date: Any = None,
-        derivative: int = 0,
-        traded: bool = False,
-        panel: Any = None,
-    ) -> Any:
-        """M on one date, at gross forward returns: an array, or a number for a number.
+        state: Any = None,
+        returns: Any = None,
+        null: str = "simulated",
+        n_draws: int = 999,
+        level: float = 0.05,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+        progress: bool = False,
+    ) -> ShapeTest:
+        """Test the null that the SDF is ``"decreasing"``, ``"convex"`` or ``"concave"``.
+
+        The test makes its own lightly shrunken fit, so of this estimator's options only the
+        states and the length scale matter.
 
         Parameters
         ----------
-        returns : float or array-like
-        date : optional
-            By default the last. The date's states set the shape, and its prices the level.
-        derivative : {0, 1, 2}
-        traded : bool
-            Use the payoff of the listed options, not the smooth claim that they approximate. At
-            the realized return this gives ``sdf_`` exactly.
-        panel : OptionPanel, optional
-            Where to find a date that was not fitted. Its return need not be known.
+        state : mapping, optional
+            A value for each state, in its own units. By default the medians.
+        returns : array-like, optional
+            Gross returns. By default 25 even points within two implied deviations of one, at that
+            state. Further out there are few data, and the test may not hold its size.
+        null : {"simulated", "asymptotic"}
+            Refit to returns drawn from the option prices, or use the paper's chi-bar-square law,
+            which rejects a true shape too often in samples of a few hundred dates.
+        level : float
+            Of the critical value.
         """
-        chain = self._chain(date, panel)
-        values = self.curves(returns, derivative=derivative, traded=traded, panel=chain)
-        return values.to_numpy()[0].copy() if np.ndim(returns) else float(values.iloc[0, 0])
-
-    def curves(
-        self, returns: Any, *, derivative: int = 0, traded: bool = False, panel: Any = None
-    ) -> pd.DataFrame:
-        """`curve` on every date of a panel, by default the fitted one: a row per date."""
-        claim, panel = self._fitted.claim, self._panel(panel)
-        grid, derivative = _grid(returns), as_derivative(derivative)
-        if traded and derivative:
-            raise InputError(
-                "The traded SDF has a kink at every strike. Drop traded or derivative."
-            )
-        values = (
-            claim.traded_curves(grid, panel) if traded else claim.curves(grid, panel, derivative)
+        refits, grid = self._fitted.training.refits, None if returns is None else as_grid(returns)
+        hypothesis = hypothesis_at(refits, shape, state, grid)
+        how = Null.of(
+            null, n_draws, level, random_state=random_state, n_jobs=n_jobs, progress=progress
         )
-        return pd.DataFrame(values, panel.dates, pd.Index(grid, name="gross_return"))
+        return ShapeTest.of(refits, hypothesis, how, how.judge(refits, [hypothesis])[0])
 
-    def bands(
+    def shape_study(
         self,
-        returns: Any,
         *,
-        date: Any = None,
-        derivative: int = 0,
-        level: float = 0.95,
-        panel: Any = None,
-    ) -> pd.DataFrame:
-        """`curve` with pointwise normal bands: estimate, std_error, lower and upper.
+        by: str | None = None,
+        grids: int = 100,
+        points: int = 100,
+        null: str = "simulated",
+        n_draws: int = 999,
+        level: float = 0.05,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+        progress: bool = False,
+    ) -> ShapeStudy:
+        """`test_shape` for all three shapes, and the paper's table by quartile of a state.
 
-        They surround the shrunken curve, so they cover the true SDF only where shrinkage is light.
-        Overlapping holding periods get HAC standard errors.
+        Parameters
+        ----------
+        by : str, optional
+            By default the first state. Each quartile is tested at its dates' median states.
+        grids, points : int
+            How many random grids to test on, and how many gross returns each has.
         """
-        chain, grid = self._chain(date, panel), _grid(returns)
-        width = ndtri((1 + as_number(level, "level", low=0, high=1 - 1e-12, strict=True)) / 2)
-        estimate = self.curve(grid, derivative=derivative, panel=chain)
-        influence = self._fitted.influence
-        error = influence.standard_errors(influence.curve_scores(grid, chain, derivative))
-        lower, upper = estimate - width * error, estimate + width * error
-        if derivative == 0 and self._fitted.claim.dispersion is not None:
-            lower = np.maximum(lower, 0.0)
-        table = {"estimate": estimate, "std_error": error, "lower": lower, "upper": upper}
-        return pd.DataFrame(table, pd.Index(grid, name="gross_return"))
-
-    def holdings(self, date: Any = None, *, panel: Any = None) -> Holdings:
-        """The trade on one date, by default the last: the hedge ratio and the option quantities."""
-        return Holdings.of(self._fitted.claim, self._chain(date, panel))
-
-    def predict(self, panel: Any) -> pd.Series:
-        """The realized SDF on new dates. Its mean there need not be one."""
-        claim, returns = self._fitted.claim, self.predict_returns(panel)
-        return pd.Series(claim.link(claim.constant - returns.to_numpy()), returns.index, name="sdf")
-
-    def predict_returns(self, panel: Any) -> pd.Series:
-        """The excess returns of the fitted strategy on new dates, before costs."""
-        claim, panel = self._fitted.claim, as_panel(panel).require_returns()
-        return pd.Series(claim.value(claim.space.returns(panel)), panel.dates, name="return")
-
-    def score(self, panel: Any, y: None = None) -> float:
-        """Minus the validation loss on new dates: for variance, ``mean(y) - var(y) / 2``."""
-        returns = self.predict_returns(panel).to_numpy()
-        return -float(loss(returns[:, None], self._fitted.claim.dispersion)[0])
-
-    def trading_costs(self, panel: Any = None) -> pd.Series:
-        """What crossing the whole half spread on every option held costs, on each date."""
-        panel = self._panel(panel)
-        costs = half_spreads(panel) * np.abs(self._fitted.claim.holdings(panel)[1])
-        return pd.Series(panel.total(costs), panel.dates, name="cost")
+        how = Null.of(
+            null, n_draws, level, random_state=random_state, n_jobs=n_jobs, progress=progress
+        )
+        return ShapeStudy.of(self._fitted.training.refits, by, grids, points, how)
 
     def leave_one_state_out(
         self, *, n_jobs: int | None = None, progress: bool = False
@@ -260,21 +233,6 @@ class KernelSDF(BaseEstimator):
         self.problem_, self.certificate_ = fit.problem, fit.certificate
         return self
 
-    @property
-    def _fitted(self) -> Fit:
-        check_is_fitted(self)
-        return self._fit
-
-    def _panel(self, panel: Any) -> OptionPanel:
-        return self._fitted.training.panel if panel is None else as_panel(panel)
-
-    def _chain(self, date: Any, panel: Any) -> OptionPanel:
-        panel = self._panel(panel)
-        chain = panel.select(panel.dates[-1] if date is None else date)
-        if len(chain) > 1:
-            raise InputError(f"{date!r} matches {len(chain)} dates. Name one, or call curves().")
-        return chain
-
 
 def _candidates(shrinkage: Any) -> Array:
     """The shrinkages to validate, or a single number."""
@@ -286,10 +244,3 @@ def _candidates(shrinkage: Any) -> Array:
             f"shrinkage must be 'cv', a positive number or a list of them, not {shrinkage!r}."
         )
     return values
-
-
-def _grid(returns: Any) -> Array:
-    grid = np.atleast_1d(as_array(returns, "returns"))
-    if grid.ndim > 1 or not grid.size or grid.min() < 0:
-        raise InputError("returns must be a list of gross returns, such as 0.95 for a loss of 5%.")
-    return grid

@@ -16,6 +16,7 @@ from .gram import Gram
 from .influence import Influence
 from .model import KernelModel
 from .panel import OptionPanel
+from .shape_refits import Refits
 from .shapes import read_shapes
 from .space import Space
 
@@ -35,6 +36,10 @@ class Training:
     def of(cls, panel: OptionPanel, space: Space) -> Training:
         dates = space.returns(panel.require_returns())
         return cls(panel, space, dates, Gram.of(dates))
+
+    @cached_property
+    def refits(self) -> Refits:
+        return Refits.of(self.panel, self.space)
 
     def fit(
         self, model: KernelModel, shrinkage: float, *, shape: Any, costs: float, **solve: Any
@@ -93,4 +98,4 @@ class Fit:
                 "hold. Take the bands from a fit without them."
             )
         training = self.training
-        return Influence(self.claim, training.gram, self.ridge, training.panel.overlap)
+        return Influence(self.claim, training.gram, self.ridge, training.panel.lags)

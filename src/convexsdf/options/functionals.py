@@ -26,7 +26,7 @@ REACH = 600.0
 
 
 class Ranked(NamedTuple):
-    """Atoms in ascending order of x. For ``x[i] >= x[j]`` their inner product is ``f[i] @ g[j]``."""
+    """Atoms in ascending order of x. For ``x[i] >= x[j]`` their product is ``f[i] @ g[j]``."""
 
     x: Array
     owner: Array
@@ -138,7 +138,7 @@ def matern(left: Array, right: Array) -> Array:
 
 
 def _factors(x: Array, n: Array, weight: Array) -> tuple[Array, Array]:
-    """The n-th derivatives of ``exp(-x) (x^2 + 3x + 3, -2x - 3, 1) / 3`` and ``exp(x) (1, x, x^2)``."""
+    """Derivative n of ``exp(-x) (x^2 + 3x + 3, -2x - 3, 1) / 3`` and ``exp(x) (1, x, x^2)``."""
     f, g = np.empty((len(x), 3)), np.empty((len(x), 3))
     growth, below, above = np.exp(x), x - n, x + n
     f[:, 2] = decay = np.where(n == 1, -weight, weight) / (3 * growth)

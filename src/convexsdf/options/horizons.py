@@ -24,7 +24,7 @@ def choose_chains(chains: pd.DataFrame, horizon: Any) -> tuple[pd.Index, str]:
         if not chains["date"].duplicated().any():
             return chains.index, "Every date has one expiry, and is held to it."
         horizon = "monthly"
-    if isinstance(horizon, numbers.Integral) and not isinstance(horizon, bool) and horizon > 0:
+    if isinstance(horizon, numbers.Integral) and not isinstance(horizon, bool) and int(horizon) > 0:
         chosen, rule = _nearest(chains, int(horizon))
     elif isinstance(horizon, str) and horizon in _RULES:
         chosen, rule = _RULES[horizon](chains)

@@ -20,19 +20,12 @@ from .panel import OptionPanel
 
 
 class Influence:
-    """The scores of a fit, for a ``ridge`` of ``lam T``.
+    """The scores of a fit, for a ``ridge`` of ``lam T``, and their HAC errors with ``lags``."""
 
-    Attributes
-    ----------
-    lags : int
-        Of the HAC covariance. Bartlett's weights discount every lag, so the window is three times
-        the number of dates that a holding period overlaps.
-    """
-
-    def __init__(self, claim: Claim, gram: Gram, ridge: float, overlap: int) -> None:
+    def __init__(self, claim: Claim, gram: Gram, ridge: float, lags: int) -> None:
         count = len(claim.sdf)
         require_dense(count)
-        self.claim, self.lags = claim, min(3 * overlap, count - 1)
+        self.claim, self.lags = claim, lags
         self._rates = claim.link(claim.constant - claim.returns, 1)
         self._shares = self._rates / self._rates.sum()
         matrix = LinearMap(gram.matrix).dense

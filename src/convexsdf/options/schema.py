@@ -17,7 +17,7 @@ from ..inputs import as_array, listing
 #: The columns that describe the options themselves, and are not offered as states.
 DESCRIPTIVE = (
     *("date", "expiry", "moneyness", "price", "gross_return", "half_spread", "forward"),
-    *("type", "strike", "bid", "ask", "mid", "volume", "open_interest"),
+    *("type", "strike", "bid", "ask", "mid", "volume", "open_interest", "repair"),
 )
 
 

@@ -95,8 +95,8 @@ class SignShape:
         self.name, self.space = name, space
         self.derivative, self.sign = SIGNS[name]
         reach = np.concatenate([panel.moneyness, panel.gross_returns])
-        ends = np.arcsinh((np.array([reach.min(), reach.max()]) - 1) / space.length_scale)
-        self.returns = 1 + space.length_scale * np.sinh(np.linspace(*ends, 513))
+        low, high = np.arcsinh((np.array([reach.min(), reach.max()]) - 1) / space.length_scale)
+        self.returns = 1 + space.length_scale * np.sinh(np.linspace(low, high, 513))
         states = space.states_of(panel)
         self.states = np.unique(states, axis=0) if states.shape[1] else states[:1]
         self.cuts = np.zeros((len(self.states), len(self.returns)), bool)

@@ -11,14 +11,10 @@ from ..catalog.dispersions import dispersion_name
 from ..inputs import listing
 from ..summary import Summary
 from .fitting import Fit
+from .validation import light_shrinkage
 
 if TYPE_CHECKING:
     from .estimator import KernelSDF
-
-
-def light_shrinkage(dates: int) -> float:
-    """A shrinkage at which the curve's bias is small beside its standard error."""
-    return 3 / dates
 
 
 def summarize(estimator: KernelSDF, fit: Fit) -> Summary:

@@ -18,6 +18,11 @@ from .panel import OptionPanel
 SHRINKAGES = np.geomspace(1e-4, 1e3, 50)
 
 
+def light_shrinkage(dates: int) -> float:
+    """A shrinkage at which the curve's bias is small beside its standard error."""
+    return 3 / dates
+
+
 def purged_folds(panel: OptionPanel, folds: Any) -> Iterator[tuple[int, slice]]:
     """For each block of dates but the first, how many earlier ones to fit, and the block.
 
@@ -43,8 +48,8 @@ def validate(
 ) -> pd.DataFrame:
     """The loss, mean, volatility and Sharpe ratio of pooled held-out returns, by shrinkage.
 
-    Every fold is one certified path over the same values of ``lam``. The loss leaves the penalty out: with it, small samples
-    choose the largest shrinkage far too often.
+    Every fold is one certified path over the same values of ``lam``. The loss leaves the penalty
+    out: with it, small samples choose the largest shrinkage far too often.
     """
     dispersion = model.dispersion if model.has_fast_path else None
     shrinkages, held_out = np.unique(shrinkages)[::-1], []

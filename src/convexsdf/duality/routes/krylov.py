@@ -100,7 +100,7 @@ class _System:
     def _eliminate(
         self, row: int, start: Array, excluded: Array, shift: float, tol: float
     ) -> tuple[Array, Array]:
-        """Write the leading coordinates as an affine function of the others, and solve for those."""
+        """Write the leading coordinates as an affine function of the others, and find those."""
         from ..solve import solve_terms  # which lists this route
 
         size, matrix = self.size, self.matrix.dense

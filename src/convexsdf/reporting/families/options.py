@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 
 from ...arrays import Array
 from ...errors import InputError
 from ...inputs import listing
 from ...options.ablation import StateStudy
 from ...options.estimator import KernelSDF
-from ...options.holdings import Holdings
 from ...options.panel import OptionPanel
-from ...options.summary import light_shrinkage
+from ...options.study import OptionStudy
+from ...options.validation import light_shrinkage
 from ..content import Chart, Content, Listing, describe
-from ..drawing import BLUE, GREY, ORANGE, legend, literal, time_series
+from ..drawing import literal
+from . import options_curves as curves
+from . import options_moments, options_shapes  # noqa: F401  (they register their results)
 
 _FORMULA = """\
 minimize    E[phi(M)] + M'GM / (2 lam T^2)  over M with E[M] = 1
@@ -40,7 +42,7 @@ _DATES_DRAWN = 400
 def _(fit: KernelSDF) -> Content:
     if not hasattr(fit, "certificate_"):
         raise InputError("This KernelSDF has not been fitted. Call fit first.")
-    panel, holdings, traded = fit.panel_, fit.holdings(), bool(np.size(fit.features or []))
+    panel, holdings, traded = fit.panel_, fit.holdings(), _is_traded(fit)
     day, grid = listing([holdings.date]), _grid(panel.select(holdings.date))
     free = partial(fit.refit, shape=None, costs=0.0)
     light = free(shrinkage=light_shrinkage(len(panel)))
@@ -57,28 +59,31 @@ def _(fit: KernelSDF) -> Content:
             f"The SDF on {day}",
             "The shape depends on the shrinkage. Light shrinkage (3 / T, with no shape or costs) "
             "has less bias and more noise; any band is its pointwise 95% band.",
-            partial(_draw_curve, curve=curve, fitted=fit.shrinkage_, light=light.shrinkage_),
+            partial(curves.draw_curve, curve=curve, fitted=fit.shrinkage_, light=light.shrinkage_),
         ),
         "shrinkage": Chart(
             "The same curve as shrinkage falls",
             "Heavy shrinkage leaves little but a slope. Curvature appears as it is lifted.",
-            partial(_draw_lines, lines=pd.DataFrame(ladder, grid).rename(columns="{:g}".format)),
+            partial(
+                curves.draw_lines, lines=pd.DataFrame(ladder, grid).rename(columns="{:g}".format)
+            ),
         ),
         "dates": Chart(
             "The curve across dates",
             "States change its shape, and each date's option prices set its level.",
-            partial(_draw_fan, curves=_typical_curves(fit)),
+            partial(curves.draw_fan, curves=_typical_curves(fit)),
         ),
+        **_state_charts(fit),
         "holdings": Chart(
             f"The trade on {day}",
-            f"Held with {holdings.hedge_ratio:.3g} forwards per unit of wealth. Bars below zero are "
-            "sales.",
-            partial(_draw_holdings, holdings=holdings),
+            f"Held with {holdings.hedge_ratio:.3g} forwards per unit of wealth. Bars below zero "
+            "are sales.",
+            partial(curves.draw_holdings, holdings=holdings),
         ),
         "sdf": Chart(
             "The realized SDF",
             "A payoff is worth more on the dates where the SDF is high.",
-            partial(_draw_series, series=fit.sdf_, label="SDF (mean one)"),
+            partial(curves.draw_series, series=fit.sdf_, label="SDF (mean one)"),
         ),
     }
     dated = pd.concat([fit.sdf_, fit.returns_.rename("portfolio_return")], axis=1)
@@ -102,19 +107,34 @@ def _(fit: KernelSDF) -> Content:
         charts["validation"] = Chart(
             "Validation",
             "Below zero, the portfolio beat not trading on later dates. Large losses are cut off.",
-            partial(_draw_validation, loss=fit.validation_["loss"], chosen=fit.shrinkage_),
+            partial(curves.draw_validation, loss=fit.validation_["loss"], chosen=fit.shrinkage_),
         )
     return Content(
         fit.summary(),
         lead=(
             f"From {len(panel.frame):,} options on {len(panel):,} dates, at a shrinkage of "
             f"{fit.shrinkage_:.3g}, the portfolio has an in-sample Sharpe ratio of "
-            f"{fit.sharpe_ratio_:.3g} per period. It is certified {fit.certificate_.status}, with a "
-            f"relative duality gap of {fit.certificate_.gap:.1e}."
+            f"{fit.sharpe_ratio_:.3g} per period. It is certified {fit.certificate_.status}, with "
+            f"a relative duality gap of {fit.certificate_.gap:.1e}."
         ),
         formula=f"{_FORMULA}\n\nAs declared to the solver:\n{fit.problem_}",
         symbols=_SYMBOLS,
         charts=charts,
+        tables=tables,
+    )
+
+
+@describe.register
+def _(study: OptionStudy) -> Content:
+    parts = [describe(part) for part in (study.fit, study.moments, study.shapes) if part]
+    tables = {name: table for part in parts for name, table in part.tables.items()}
+    summary = study.summary()
+    return Content(
+        replace(summary, tables=parts[0].summary.tables),
+        lead=" ".join(part.lead for part in parts),
+        formula="\n\n".join(part.formula for part in parts),
+        symbols={symbol: text for part in parts for symbol, text in part.symbols.items()},
+        charts={name: chart for part in parts for name, chart in part.charts.items()},
         tables=tables,
     )
 
@@ -129,12 +149,12 @@ def _(panel: OptionPanel) -> Content:
             "options": Chart(
                 "Options by date",
                 "Those that passed every filter.",
-                partial(_draw_series, series=counts, label="Options"),
+                partial(curves.draw_series, series=counts, label="Options"),
             ),
             "volatility": Chart(
                 "Implied standard deviation",
                 "Of the gross return, from all of a date's options.",
-                partial(_draw_series, series=deviations, label=label),
+                partial(curves.draw_series, series=deviations, label=label),
             ),
         },
         tables=_dropped(panel),
@@ -144,7 +164,7 @@ def _(panel: OptionPanel) -> Content:
 @describe.register
 def _(study: StateStudy) -> Content:
     medians = {literal(name): _typical_curves(fit).median() for name, fit in study.fits.items()}
-    draw = partial(_draw_lines, lines=pd.DataFrame(medians))
+    draw = partial(curves.draw_lines, lines=pd.DataFrame(medians))
     return Content(
         study.summary(),
         charts={"curves": Chart("The median curve", "Across dates, for each set of states.", draw)},
@@ -160,65 +180,48 @@ def _grid(panel: OptionPanel) -> Array:
 def _typical_curves(fit: KernelSDF) -> pd.DataFrame:
     panel = fit.panel_
     some = panel.select(panel.dates[:: len(panel) // _DATES_DRAWN + 1])
-    return fit.curves(_grid(panel), traded=bool(np.size(fit.features or [])), panel=some)
+    return fit.curves(_grid(panel), traded=_is_traded(fit), panel=some)
+
+
+def _state_charts(fit: KernelSDF) -> dict[str, Chart]:
+    """The curves by quartile of the first state, and the surface over each of the first four."""
+    panel, charts = fit.panel_, {}
+    some = panel.select(panel.dates[:: len(panel) // _DATES_DRAWN + 1])
+    names = fit._fitted.training.space.states.names[:4] if len(some) >= 8 else ()
+    deviations = np.sqrt(some.implied_variances)
+    grid = 1 + min(2.5 * deviations.quantile(0.9), 0.95) * np.linspace(-1, 1, 121)
+    for place, name in enumerate(names):
+        lines = fit.curves(grid, traded=_is_traded(fit), panel=some)
+        lines["state"], lines["reach"] = some.state_values([name])[:, 0], 2.5 * deviations
+        quartiles, surface = (_medians(lines, count).rename_axis(name) for count in (4, 20))
+        if not place:
+            charts["quartiles"] = Chart(
+                f"The curve by quartile of {literal(name)}",
+                "Medians over each quartile's dates, within 2.5 implied deviations. The legend "
+                "gives the state's median.",
+                partial(curves.draw_lines, lines=quartiles.T.rename(columns="{:.3g}".format)),
+            )
+        if len(surface) > 1:
+            charts[f"surface_{place + 1}" if place else "surface"] = Chart(
+                f"The SDF by return and {literal(name)}",
+                "Medians over dates with a similar state, within 2.5 implied deviations.",
+                partial(curves.draw_surface, surface=surface),
+            )
+    return charts
+
+
+def _medians(lines: pd.DataFrame, count: int) -> pd.DataFrame:
+    """The median curve of each quantile of the column state, as far as the column reach."""
+    groups = np.ceil(count * lines["state"].rank(pct=True))
+    medians = lines.groupby(groups).median().set_index("state")
+    reach, grid = medians.pop("reach").to_numpy(), medians.columns.astype(float)
+    return medians.set_axis(grid, axis=1).where(np.abs(grid.to_numpy() - 1) <= reach[:, None])
+
+
+def _is_traded(fit: KernelSDF) -> bool:
+    return bool(fit._fitted.training.space.features.names)
 
 
 def _dropped(panel: OptionPanel) -> dict[str, Listing]:
     table = Listing("Quotes dropped", "Each under its first reason.", panel.dropped.to_frame())
     return {"dropped": table} if len(panel.dropped) else {}
-
-
-def _label_curve(axes: Axes) -> None:
-    axes.axhline(1, color=GREY, linewidth=0.8, linestyle=":")
-    axes.set_xlabel("Gross return on the forward")
-    axes.set_ylabel("SDF")
-    legend(axes)
-
-
-def _draw_curve(axes: Axes, curve: pd.DataFrame, fitted: float, light: float) -> None:
-    axes.plot(curve["sdf"], linewidth=2, label=f"Fitted ({fitted:.2g})")
-    axes.plot(curve["light_estimate"], "--", label=f"Light shrinkage ({light:.2g})")
-    if "light_lower" in curve:
-        lower, upper = curve["light_lower"], curve["light_upper"]
-        axes.fill_between(curve.index, lower, upper, color=ORANGE, alpha=0.15, linewidth=0)
-    _label_curve(axes)
-
-
-def _draw_lines(axes: Axes, lines: pd.DataFrame) -> None:
-    for place, (label, line) in enumerate(lines.items()):
-        axes.plot(line, linestyle=("-", "--", "-.", ":")[place % 4], label=label)
-    _label_curve(axes)
-
-
-def _draw_fan(axes: Axes, curves: pd.DataFrame) -> None:
-    axes.plot(curves.median(), label="Median")
-    for tail, label in ((0.05, "5% to 95%, and quartiles"), (0.25, None)):
-        ends = curves.quantile([tail, 1 - tail]).to_numpy()
-        axes.fill_between(curves.columns, *ends, color=BLUE, alpha=0.18, linewidth=0, label=label)
-    _label_curve(axes)
-
-
-def _draw_holdings(axes: Axes, holdings: Holdings) -> None:
-    for kind, label, colour in (("P", "Puts", BLUE), ("C", "Calls", ORANGE)):
-        side = holdings.options["quantity"][holdings.options["type"] == kind]
-        axes.vlines(side.index, 0, side, color=colour, linewidth=1.2, label=label)
-    axes.axhline(0, color=GREY, linewidth=0.8)
-    axes.set_xlabel("Moneyness (strike / forward)")
-    axes.set_ylabel("Quantity (per unit of wealth)")
-    legend(axes)
-
-
-def _draw_series(axes: Axes, series: pd.Series, label: str) -> None:
-    time_series(axes, series)
-    axes.set_ylabel(label)
-
-
-def _draw_validation(axes: Axes, loss: pd.Series, chosen: float) -> None:
-    axes.semilogx(loss, marker=".", markersize=4)
-    axes.axvline(chosen, color=ORANGE, linestyle="--", label="Chosen")
-    axes.axhline(0, color=GREY, linewidth=0.8)
-    depth = max(-loss.min(), loss.quantile(0.3), 1e-12)
-    axes.set_ylim(min(loss.min(), 0) - 0.3 * depth, 3 * depth)
-    axes.set_xlabel("Shrinkage")
-    axes.set_ylabel("Held-out loss (per period)")
-    legend(axes)
