@@ -2,8 +2,8 @@
 
 Run ``python benchmarks/smart_sdf.py`` for simulated returns. Given a folder that holds
 ``data/returns/french_{low,intermediate,factors}.csv`` it uses those, and if the folder holds
-``reference/smart_sdf.py`` it times that module's two forms as the contender. Both sides are given the
-same tau, except that ``SmartSDF()`` also has to find its own.
+``reference/smart_sdf.py`` it times that module's two forms as the contender. Both sides are
+given the same tau, except that ``SmartSDF()`` also has to find its own.
 """
 
 import argparse

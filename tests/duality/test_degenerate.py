@@ -67,3 +67,15 @@ def test_barely_infeasible_problems_are_not_called_strong(size, terms, kind):
 def test_solvers_print_nothing(capfd):
     cs.FenchelProblem(1, f=F(lambda x: -cp.sum(cp.sqrt(x)))).solve()
     assert capfd.readouterr().out == ""
+
+
+@pytest.mark.parametrize("edge", [cs.sets.Point(0.0), cs.sets.NonPositive()])
+def test_a_gap_survives_composition(edge):
+    f = F(lambda x: cp.maximum(-1, -cp.geo_mean(x)))
+    assert cs.FenchelProblem(2, f=f, g=edge.compose([[1.0, 0]])).diagnose().kind == "gap"
+
+
+@pytest.mark.parametrize("constant", [0, 0.3, 1, 5, 100])
+def test_a_constant_does_not_hide_an_unattained_minimum(constant):
+    f = F(lambda x: constant + cp.inv_pos(x[0]))
+    assert cs.FenchelProblem(1, f=f, g=cs.sets.Box(1)).diagnose().kind == "primal_not_attained"

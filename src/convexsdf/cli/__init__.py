@@ -9,19 +9,20 @@ import sys
 import typer
 
 from .demo import demo
+from .help import Command
 from .kernel import kernel
 from .smart import smart
 
 app = typer.Typer(
     help="Convex modelling for asset pricing, with a certificate on every answer.",
+    rich_markup_mode=None,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(demo)
-app.command()(smart)
-app.command("options")(kernel)
+for name, command in {"demo": demo, "smart": smart, "options": kernel}.items():
+    app.command(name, cls=Command)(command)
 
 
 def main() -> None:

@@ -152,9 +152,10 @@ class Evaluator:
 
     def _settle_one(self, x: Array, slope: Array) -> tuple[Array, float]:
         """Minimize ``f(x + move) + price * |move|``; a high enough price keeps x in place."""
-        known = self.exact_value(x)
-        if known is not None and known < np.inf:
-            return x, known
+        for near in (x, x * (1 - 1e-11), x * (1 - 1e-9)):  # most domains surround zero
+            known = self.exact_value(near)
+            if known is not None and known < np.inf:
+                return near, known
         program, reach = self.program, float(np.linalg.norm(x)) or 1.0
         if not x.any():  # any move away from zero would be large beside the point itself
             answer = solve_conic(program.fixed(x), lambda a: a.within(1e-10 * abs(a.value) + 1e-12))

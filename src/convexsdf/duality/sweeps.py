@@ -65,9 +65,11 @@ def escapes(table: pd.DataFrame) -> bool:
     gains = -np.diff(binding["value"])
     if len(binding) < 3 or gains[0] <= 10 * binding["error"].iloc[:2].sum():
         return False
+    # What the larger boxes still gain: it must be lost in their errors.
     unexplained = binding["value"].iloc[-1] - table["value"].iloc[-1]
+    allowance = 1e-4 * gains[-1] + 10 * table.loc[binding.index[-1] :, "error"].sum()
     pushing = binding.index[-1] == table.index[-1]
-    return bool(pushing or unexplained < 1e-4 * gains[-1])
+    return bool(pushing or unexplained < allowance)
 
 
 def _table(terms: Sequence[Term], programs: dict[float, ConeProgram], index: str) -> pd.DataFrame:
@@ -76,7 +78,7 @@ def _table(terms: Sequence[Term], programs: dict[float, ConeProgram], index: str
     rows = {}
     for key, program in programs.items():
         answer = solve_conic(program, lambda answer: answer.within(1e-7 * abs(answer.value)))
-        if answer.within(max(1e-3 * abs(answer.value), 1e-6)):
+        if answer.within(max(1e-3 * abs(answer.value), 1e-4)):
             norms = np.abs(answer.point[:size]).max(), np.abs(answer.multipliers[:total]).max()
             rows[key] = [answer.value, answer.error, *norms]
         elif rows:

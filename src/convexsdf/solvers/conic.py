@@ -8,6 +8,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import redirect_stdout
 from dataclasses import dataclass
+from functools import partial
 from typing import TextIO
 
 import clarabel
@@ -54,21 +55,24 @@ class ConicAnswer:
         return self.residual <= FEASIBLE and self.error <= error
 
 
-def attempts(program: ConeProgram, solver: str = "clarabel") -> Iterator[ConicAnswer]:
+def attempts(
+    program: ConeProgram, solver: str = "clarabel", start: ConicAnswer | None = None
+) -> Iterator[ConicAnswer]:
     """Solve the program in a few different ways, for as long as the caller asks for more.
 
     An interior-point method leaves errors of 1e-6 in the point. A few hundred SCS iterations from
     there usually reach rounding: for a small program at once, for a large one on request.
+    From ``start``, the answer to a similar program of the same shape, they are tried first.
     """
     units = largest_entries(program)
 
+    def grade(scaling: Units, v: Array, slack: Array, dual: Array) -> ConicAnswer:
+        rows, columns, cost = scaling
+        with np.errstate(all="ignore"):
+            return _grade(program, v * columns, slack / rows, dual * rows * cost, units)
+
     def solve(scaling: Units, step: float = 0.99) -> Iterator[ConicAnswer]:
-        scaled, (rows, columns, cost) = scaling.apply(program), scaling
-
-        def graded(v: Array, slack: Array, dual: Array) -> ConicAnswer:
-            with np.errstate(all="ignore"):
-                return _grade(program, v * columns, slack / rows, dual * rows * cost, units)
-
+        scaled, graded = scaling.apply(program), partial(grade, scaling)
         raw = _clarabel(scaled, step) if solver == "clarabel" else _scs(scaled, 20_000)
         answer = graded(*raw)
         polish = solver == "clarabel" and answer.residual <= 1e-5 and len(program.b) > 0
@@ -77,6 +81,10 @@ def attempts(program: ConeProgram, solver: str = "clarabel") -> Iterator[ConicAn
         if polish:
             yield min(answer, graded(*_scs(scaled, 300, raw)), key=_inaccuracy)
 
+    if start is not None and start.within(np.inf):
+        slack = (program.b - program.A @ start.point) * units.rows
+        guess = start.point / units.columns, slack, start.multipliers / units.rows / units.cost
+        yield grade(units, *_scs(units.apply(program), 600, guess))
     for answer in solve(units):
         yield answer
     if solver == "clarabel":
@@ -91,10 +99,12 @@ def attempts(program: ConeProgram, solver: str = "clarabel") -> Iterator[ConicAn
             yield answer
 
 
-def solve_conic(program: ConeProgram, enough: Callable[[ConicAnswer], bool]) -> ConicAnswer:
+def solve_conic(
+    program: ConeProgram, enough: Callable[[ConicAnswer], bool], start: ConicAnswer | None = None
+) -> ConicAnswer:
     """The first answer that is good ``enough``, or else the most accurate one."""
     answers = []
-    for answer in attempts(program):
+    for answer in attempts(program, start=start):
         if enough(answer):
             return answer
         answers.append(answer)

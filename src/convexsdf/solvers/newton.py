@@ -11,13 +11,14 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
 
 from ..arrays import Array
-from .conic import solve_conic
+from .conic import ConicAnswer, solve_conic
 from .metric_prox import MetricProx, Proximable
 from .program import ConeProgram
 
@@ -68,6 +69,7 @@ class Newton:
         self.unit = self._row_norm**2 * float(curvature.sum()) / len(curvature) or 1.0
         self._metric: MetricProx | None = None
         self._damping = 1e-11
+        self._last: ConicAnswer | None = None
 
     def solve(
         self,
@@ -86,7 +88,7 @@ class Newton:
             # With a handful of rows, or a conic solve per step, every step deserves its Hessian.
             always = penalty.closed is None or len(offset) <= 8
             refresh = always or (self._path and self._metric is None)
-            floor = 1e-4 * (_norm(offset) + self._row_norm * _norm(current.x)) ** 2 / self.unit
+            floor = 1e-7 * (_norm(offset) + self._row_norm * _norm(current.x)) ** 2 / self.unit
             for iteration in range(_ITERATIONS):
                 if refresh:
                     if iteration > 4 and diverges(current):
@@ -96,8 +98,8 @@ class Newton:
                 model = self._model_step(current, offset, penalty)
                 # Iterating down to rounding costs less than having the certificate repair x.
                 goal = 1e-13 * self._row_norm * _norm(current.x)
-                # A conic subproblem resolves the value less well than arithmetic does.
-                noise = 1e-12 * max(abs(current.value), floor) * (penalty.closed is None)
+                # A conic subproblem is dear, and a last step of this size leaves errors of 1e-9.
+                noise = 1e-9 * max(abs(current.value), floor) * (penalty.closed is None)
                 if refresh and abs(model.decrease) <= max(noise, _rounding(current, offset)):
                     return self._finish(current, model, offset)
                 if model.miss <= goal:
@@ -119,7 +121,10 @@ class Newton:
             answer = solve_conic(penalty.program().fixed(theta), lambda a: a.within(np.inf))
             return answer.value if answer.within(np.inf) else np.inf
 
-        usable = [p for t in starts if np.isfinite((p := self._at(t, offset, cost(t))).value)]
+        points = (self._at(theta, offset, cost(theta)) for theta in starts)
+        finite = (point for point in points if np.isfinite(point.value))
+        # Without closed forms each start costs a solve, so the first that is usable will do.
+        usable = list(islice(finite, None if penalty.closed else 1))
         if usable:
             return min(usable, key=lambda point: point.value)
         zero = np.zeros(len(offset))
@@ -153,7 +158,10 @@ class Newton:
             assert metric is not None
             program, size = penalty.program(), abs(current.value)
             model = program.plus(gradient - metric.hessian @ theta, metric.hessian)
-            v = solve_conic(model, lambda a: a.within(1e-10 * max(size, abs(a.value)))).point
+            self._last = solve_conic(
+                model, lambda a: a.within(1e-10 * max(size, abs(a.value))), self._last
+            )
+            v = self._last.point
             target, cost = v[: len(theta)], program.objective(v)
         move = target - theta
         miss = self.unit * _norm(move) if metric is None else _norm(metric.hessian @ move)

@@ -79,9 +79,11 @@ class _Dual:
         rays: list[int] = []
         for row in sorted(set(range(len(theta))) - set(solved)):
             penalty, near = self._penalty(row), sorted(solved, key=lambda k: abs(k - row))[:4]
+            near = near if penalty.closed else near[:3]
             starts = [theta[near[0]]] if near else []
-            if len(near) > 1 and penalty.closed is not None:
-                starts += [theta[row], _lagrange(positions[near], positions[row]) @ theta[near]]
+            if len(near) > 1:
+                starts = [_lagrange(positions[near], positions[row]) @ theta[near], *starts]
+                starts += [theta[row]] if penalty.closed else []
             iterate = self.newton.solve(self.offset, penalty, starts, self._diverges)
             ray = self._ray(iterate) if iterate.diverged else None
             theta[row], slopes[row], x[row] = (ray or iterate)[:3]
