@@ -11,12 +11,16 @@ from ..catalog.entry import AbstractEntry
 from ..inputs import listing
 from .model import Model
 
+# Beyond this many operations, the rank of a wide design is not worth waiting for.
+_RANK_WORK = 1e10
+
 
 def data_facts(model: Model) -> dict[str, Any]:
     """The shape of the design and its rank."""
     design = model.design
     facts: dict[str, Any] = {"Observations": design.count, "Columns": len(design.scales)}
-    if isinstance(design.matrix, np.ndarray):
+    height, size = design.matrix.shape
+    if isinstance(design.matrix, np.ndarray) and (not model.wide or height**2 * size <= _RANK_WORK):
         facts["Rank of centred X" if design.intercept else "Rank of X"] = model.geometry.rank
     return facts
 
@@ -42,7 +46,7 @@ def model_facts(model: Model) -> dict[str, Any]:
 def design_notes(model: Model) -> list[str]:
     """What the reader should know about a singular design, or one in mixed units."""
     design, settings, notes = model.design, model.settings, []
-    if isinstance(design.matrix, np.ndarray) and model.geometry.singular and not model.wide:
+    if isinstance(design.matrix, np.ndarray) and not model.wide and model.geometry.singular:
         names = listing(settings.names[~model.geometry.identified])
         advice = (
             "The minimum-norm estimator shares their effect among them."

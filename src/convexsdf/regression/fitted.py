@@ -144,6 +144,18 @@ class AbstractPenalizedLS(RegressorMixin, BaseEstimator):
         columns = model.settings.columns
         return matrix if columns is None else pd.DataFrame(matrix, columns, columns)
 
+    def table(self) -> pd.DataFrame:
+        """A row per column of X: coef, conjugate (if least squares is defined) and effect.
+
+        The effect is the coefficient times its column's standard deviation, or with no intercept
+        its root mean square.
+        """
+        model = self._fitted
+        table = pd.DataFrame({"coef": np.asarray(self.coef_)}, model.settings.names)
+        if not model.wide and isinstance(model.design.matrix, np.ndarray):
+            table["conjugate"] = np.asarray(self.conjugate_coef_)
+        return table.assign(effect=self._x * np.sqrt(model.design.variances))
+
     def summary(self) -> Summary:
         """The data and its rank, the model, the fit, the certificate and the largest effects."""
         model = self._fitted
@@ -155,13 +167,10 @@ class AbstractPenalizedLS(RegressorMixin, BaseEstimator):
             "Root mean squared error": mse**0.5,
             "R2 in sample": 1 - mse / (design.target @ design.target or 1.0),
         }
-        table, heading = pd.DataFrame({"coef": np.asarray(self.coef_)}), "Coefficients"
-        if not model.wide and isinstance(design.matrix, np.ndarray):
-            table["conjugate"] = np.asarray(self.conjugate_coef_)
-        table.index = model.settings.names
+        table, heading = self.table(), "Coefficients"
         if len(table) > _SHOWN:
-            effects = np.abs(self._x) * np.sqrt(design.variances)
-            table = table.iloc[np.argsort(-effects)[: min(_SHOWN, max(nonzero, 1))]]
+            order = np.argsort(-table["effect"].abs().to_numpy(), kind="stable")
+            table = table.iloc[order[: min(_SHOWN, max(nonzero, 1))]]
             heading = f"Coefficients of the {len(table)} largest effects"
         sections = {
             "Data": data_facts(model),

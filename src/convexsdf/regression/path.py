@@ -14,14 +14,14 @@ from ..convex.maps import LinearMap
 from ..convex.traits import Traits
 from ..errors import InputError
 from ..inputs import as_array
-from ..summary import Summary
+from ..summary import Summarized, Summary
 from .describe import data_facts, model_facts, spaced_rows
 from .model import Model
 from .sizes import require_rows
 from .solving import Prepared, solve_alphas
 
 
-class RegressionPath:
+class RegressionPath(Summarized):
     """Certified fits at many alphas. Made by `PenalizedLS.path`.
 
     Attributes
@@ -47,6 +47,11 @@ class RegressionPath:
         """The coefficients as a data frame, whether or not X has column names."""
         index = pd.Index(self.alphas, name="alpha")
         return pd.DataFrame(self._coefs, index, self._model.settings.names)
+
+    def effects(self) -> pd.DataFrame:
+        """`frame` times the columns' standard deviations, which puts all in the units of y."""
+        design = self._model.design
+        return self.frame() * (design.scales * np.sqrt(design.variances))
 
     @cached_property
     def table(self) -> pd.DataFrame:
