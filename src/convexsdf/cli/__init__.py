@@ -11,6 +11,7 @@ import typer
 from .demo import demo
 from .help import Command
 from .kernel import kernel
+from .regress import regress
 from .smart import smart
 
 app = typer.Typer(
@@ -21,7 +22,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for name, command in {"demo": demo, "smart": smart, "options": kernel}.items():
+for name, command in {"demo": demo, "smart": smart, "regress": regress, "options": kernel}.items():
     app.command(name, cls=Command)(command)
 
 

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import numbers
-from collections.abc import Callable, Sequence
+import signal
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from typing import Any, TypeVar
 
 from joblib import Parallel, delayed
@@ -34,7 +37,21 @@ def run_tasks(
     """
     if n_jobs is not None and (not isinstance(n_jobs, numbers.Integral) or n_jobs == 0):
         raise InputError(f"n_jobs must be a number of workers, or -1 for all, not {n_jobs!r}.")
-    results = Parallel(n_jobs, return_as="generator")(delayed(work)(task) for task in tasks)
+    with _starting_workers() if n_jobs not in (None, 1) else nullcontext():
+        results = Parallel(n_jobs, return_as="generator")(delayed(work)(task) for task in tasks)
     if progress:
         results = track(results, title, len(tasks), console=Console(stderr=True))
     return list(results)
+
+
+@contextmanager
+def _starting_workers() -> Iterator[None]:
+    """Processes started here ignore Ctrl-C and print no traceback. Their parent stops them."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    earlier = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, earlier)

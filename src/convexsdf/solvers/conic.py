@@ -176,14 +176,17 @@ def _scs(
     options = {"eps_abs": accuracy, "eps_rel": accuracy, "max_iters": iterations, "verbose": False}
     with _STDOUT, redirect_stdout(_WithoutWarnings(sys.stdout)):
         result = scs.SCS(data, kinds, **options).solve(**dict(zip("xsy", start, strict=False)))
+    if result["info"]["status_val"] == scs.SIGINT:  # SCS catches Ctrl-C itself
+        raise KeyboardInterrupt
     return result["x"], result["s"], result["y"]
 
 
 class _WithoutWarnings(io.TextIOBase):
-    """Drops the warning that SCS prints even when it is silenced, and passes on all else."""
+    """Drops the lines that SCS prints even when it is silenced, and passes on all else."""
 
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
 
     def write(self, text: str) -> int:
-        return len(text) if text.startswith("WARNING - large") else self._stream.write(text)
+        dropped = text.startswith(("WARNING - large", "Failure:interrupted"))
+        return len(text) if dropped else self._stream.write(text)
