@@ -259,7 +259,7 @@ def test_summary_is_text_and_safe_html(simulate):
         (lambda R, F: cs.SmartSDF().fit(R, F), "by name"),
         (lambda R, F: cs.SmartSDF().fit(R.mask(R > 0.1)), "missing or infinite"),
         (lambda R, F: cs.SmartSDF().fit(R.reset_index()), "not numbers: index"),
-        (lambda R, F: cs.SmartSDF().fit(R, factors=F[1:]), "lacks 1 rows of returns: 1990-01-31"),
+        (lambda R, F: cs.SmartSDF().fit(R, factors=F[1:]), "lacks 1 rows of returns: 1990-01"),
         (lambda R, F: cs.SmartSDF().fit(R, factors=F.to_numpy()[1:]), "179 rows"),
         (lambda R, F: cs.SmartSDF().fit(R[:3], factors=F), "at least 4 dates"),
         (lambda R, F: cs.SmartSDF().fit(R, factors=F).predict(R), "fitted with 2 factors"),

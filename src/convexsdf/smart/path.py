@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Array
-from ..duality.results import Solution
 from ..errors import InputError
 from ..inputs import as_array
 from ..summary import Summary
-from .metrics import gls_r2, time_series_r2
+from .limits import as_count
+from .metrics import gls_r2, score_table, time_series_r2
 from .model import PricingModel
+from .sample import Sample
 
 
 class SDFPath:
@@ -31,9 +32,9 @@ class SDFPath:
 
     def __init__(self, model: PricingModel, kappas: Any, solver: str, tol: float) -> None:
         self._model = model
-        self._kappas = _grid(model, kappas)
+        self._kappas = kappa_grid(model, kappas)
         taus = self._kappas * model.tau_max
-        self._solutions = _solve(model, taus, solver, tol)
+        self._solutions = list(map(model.certified, model.solve(taus, solver, tol), taus))
         self.certificates = [solution.certificate for solution in self._solutions]
         sdfs, returns = np.array([s.x for s in self._solutions]), model.sample.returns
         self.sdfs = pd.DataFrame(sdfs.T, returns.index, pd.Index(self._kappas, name="kappa"))
@@ -60,8 +61,27 @@ class SDFPath:
     @property
     def weights(self) -> pd.DataFrame:
         """The SDFs' weights on the test assets, with a row per kappa."""
-        rows = [self._model.portfolio(solution)[2] for solution in self._solutions]
+        rows = self._model.portfolios(self._solutions).weights
         return pd.DataFrame(rows, self.sdfs.columns, self._model.sample.asset_names)
+
+    @property
+    def whitened(self) -> bool:
+        """Whether tau bounds whitened errors, and so is a Sharpe ratio per period."""
+        return self._model.specification.whiten
+
+    def predict(self, returns: Any, *, factors: Any = None) -> pd.DataFrame:
+        """The SDFs on new dates, with a column per kappa; NaN where a link gives none."""
+        sample = Sample.of(returns, factors).like(self._model.sample)
+        return pd.DataFrame(self._on(sample).T, sample.returns.index, self.sdfs.columns)
+
+    def evaluate(self, returns: Any, *, factors: Any = None) -> pd.DataFrame:
+        """Every R2 of `evaluate_sdf` on any dates, such as a shifted window; a row per kappa."""
+        sample = Sample.of(returns, factors).like(self._model.sample).require_enough()
+        return pd.DataFrame(score_table(self._on(sample), sample.returns.values), self.sdfs.columns)
+
+    def _on(self, sample: Sample) -> Array:
+        link = self._model.link(self._solutions[np.argmin(self._kappas)])
+        return link(self._model.portfolios(self._solutions).slopes(sample))
 
     def summary(self) -> Summary:
         """The thresholds, the worst certificate and about ten rows of the table."""
@@ -83,25 +103,12 @@ class SDFPath:
         return f"<SDFPath of {len(self.table)} points; see .table>"
 
 
-def _grid(model: PricingModel, kappas: Any) -> Array:
+def kappa_grid(model: PricingModel, kappas: Any) -> Array:
     """A count runs down from one to zero, or to 1% of the range above a positive tau_min."""
     if isinstance(kappas, int | np.integer) and kappas >= 1:
-        least = model.tau_min and model.tau_min / model.tau_max
-        return np.linspace(1.0, least and least + 0.01 * (1 - least), int(kappas))
+        count = as_count(kappas, "kappas", each=model.dates + model.errors.shape[0])
+        return np.linspace(1.0, model.lowest_kappa, count)
     listed = as_array(kappas, "kappas")
     if listed.ndim != 1 or not listed.size or listed.min() < 0:
         raise InputError("kappas must be a positive count, or a list of non-negative numbers.")
     return listed
-
-
-def _solve(model: PricingModel, taus: Array, solver: str, tol: float) -> list[Solution]:
-    """Solve from the loosest bound down, and return the solutions in the order given."""
-    distinct, places = np.unique(taus, return_inverse=True)
-    radii = distinct[distinct > 0][::-1]
-    solutions = []
-    if len(radii):
-        solutions = model.problem(1.0).path("errors", radii=radii, solver=solver, tol=tol)[::-1]
-    if distinct[0] == 0:
-        solutions.insert(0, model.problem(0.0).solve(solver=solver, tol=tol))
-    certified = [model.certified(s, tau) for s, tau in zip(solutions, distinct, strict=True)]
-    return [certified[place] for place in places]

@@ -11,6 +11,16 @@ import pandas as pd
 from ..arrays import Array
 from ..errors import InputError
 from ..inputs import Table, as_table
+from . import screening
+from .limits import require_fits
+
+
+def as_returns(data: Any, name: str) -> Table:
+    """A table of returns, which must not be prices and must not repeat a date."""
+    table = as_table(data, name)
+    screening.refuse_prices(table)
+    screening.refuse_repeated_dates(table)
+    return table
 
 
 @dataclass(frozen=True)
@@ -22,11 +32,17 @@ class Sample:
 
     @classmethod
     def of(cls, returns: Any, factors: Any) -> Sample:
-        table = as_table(returns, "returns")
+        require_fits(returns, "returns")
+        table = as_returns(returns, "returns")
         if factors is None:
-            return cls(table, Table("factors", np.empty((len(table.values), 0)), None, None))
-        priced = as_table(factors, "factors").with_rows_of(table)
+            return cls.alone(table)
+        priced = screening.on_dates_of(as_returns(factors, "factors"), table)
         return cls(replace(table, index=priced.index) if table.index is None else table, priced)
+
+    @classmethod
+    def alone(cls, returns: Table) -> Sample:
+        """Returns with no factors."""
+        return cls(returns, Table("factors", np.empty((len(returns.values), 0)), None, None))
 
     def require_enough(self) -> Sample:
         (dates, assets), count = self.returns.values.shape, self.factors.values.shape[1]
@@ -43,10 +59,28 @@ class Sample:
         if bool(count) != bool(self.factors.values.shape[1]):
             remedy = "Pass them for the new dates too." if count else "Leave factors out."
             raise InputError(f"The SDF was fitted with {count} factors. {remedy}")
-        return Sample(
-            self.returns.with_columns(fitted.returns.columns, fitted.returns.values.shape[1]),
-            self.factors.with_columns(fitted.factors.columns, count),
-        )
+        returns = self.returns.with_columns(fitted.returns.columns, fitted.returns.values.shape[1])
+        factors = self.factors.with_columns(fitted.factors.columns, count)
+        screening.refuse_other_units(returns, fitted.returns)
+        screening.refuse_other_units(factors, fitted.factors)
+        return Sample(returns, factors)
+
+    def rows(self, rows: Any) -> Sample:
+        """Some of the dates, by a slice or by their positions."""
+
+        def cut(table: Table) -> Table:
+            index = None if table.index is None else table.index[rows]
+            return Table(table.name, table.values[rows], index, table.columns)
+
+        return Sample(cut(self.returns), cut(self.factors))
+
+    def in_time_order(self) -> Sample:
+        """The sample sorted by date. Rows without dates are taken to be in order."""
+        order = screening.time_order(self.returns.index)
+        return self if order is None else self.rows(order)
+
+    def __len__(self) -> int:
+        return len(self.returns.values)
 
     @property
     def asset_names(self) -> pd.Index:
