@@ -1,7 +1,10 @@
 import importlib.util
 import json
+import os
+import signal
 import subprocess
 import sys
+import time
 
 import numpy as np
 import pandas as pd
@@ -138,7 +141,7 @@ def test_help_imports_nothing_heavy():
     script = (
         "import sys\nfrom convexsdf.cli import app\n"
         "app(['smart', '--help'], standalone_mode=False)\n"
-        "assert not {'numpy', 'pandas', 'cvxpy', 'matplotlib'} & set(sys.modules)"
+        "assert not {'numpy', 'cvxpy', 'numba', 'matplotlib', 'rich.console'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
 
@@ -170,3 +173,53 @@ def test_real_french_files(shared):
         "newton",
     )
     assert (answer["data"]["dates"], answer["data"]["assets"]) == (660, 35)
+
+
+def test_an_unusable_folder_is_refused_before_any_work(tmp_path):
+    (tmp_path / "file").touch()
+    answer = record("smart", "absent.csv", "--out", tmp_path / "file" / "out", code=2)
+    assert "is not a folder" in answer["message"]
+
+
+LONG_RUN = """
+import hashlib, os, signal, time
+from convexsdf.cli import app, interrupts, main
+from convexsdf.cli.outcome import Outcome
+from convexsdf.inference.parallel import run_tasks
+
+def work(task):
+    os.write(1, b"started\\n")
+    time.sleep(60)
+
+@app.command()
+def workers():
+    with Outcome(None, False):
+        run_tasks(work, range(4), n_jobs=2)
+
+@app.command()
+def native():
+    interrupts._GRACE = 0.5
+    with Outcome(None, False):
+        os.write(1, b"started\\n")
+        hashlib.pbkdf2_hmac("sha256", b"", b"", 2**30)  # like a solver, it ignores signals
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+main()
+"""
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs process groups")
+@pytest.mark.parametrize("command", ["workers", "native"])
+def test_ctrl_c_ends_a_long_run_cleanly(command):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    arguments = [sys.executable, "-c", LONG_RUN, command]
+    with subprocess.Popen(arguments, start_new_session=True, **pipes) as process:
+        assert process.stdout.readline() == "started\n"
+        time.sleep(0.2)
+        os.killpg(process.pid, signal.SIGINT)
+        try:
+            # The pipes close only once every worker has ended too.
+            errors = process.communicate(timeout=50)[1]
+        finally:
+            process.kill()
+    assert (process.returncode, errors) == (130, "Interrupted.\n")

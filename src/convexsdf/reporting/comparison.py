@@ -21,6 +21,7 @@ _ESTIMATES = {
     "Weights": ("weights_",),
 }
 _CERTIFICATE = ("Status", "Relative gap")
+_LONG = 20  # text of more letters that all results share is shown once
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -54,11 +55,15 @@ class Comparison(Summarized):
             data = self.table.loc["Data"]
             if len(differing := data.index[data.map(str, "ignore").nunique(axis=1) > 1]):
                 notes.append(f"The fits differ in their data: {listing(differing)}.")
-        return Summary("Comparison", {}, {"Results": text.rename_axis([None, None])}, notes)
+        shared = (text.nunique(axis=1) == 1) & (text.iloc[:, 0].str.len() > _LONG)
+        common = {label: fact for (_, label), fact in text[shared].iloc[:, 0].items()}
+        sections = {"Common to all": common} if common else {}
+        tables = {"Results": text[~shared].rename_axis([None, None])}
+        return Summary("Comparison", sections, tables, notes)
 
     def to_latex(self) -> str:
         """The table as a ``tabular`` environment, which needs the package booktabs."""
-        return to_latex(self)
+        return to_latex(self.summary().tables["Results"])
 
 
 def compare(

@@ -51,6 +51,7 @@ def literal(label: Any, *, width: int = 24) -> str:
 
 def legend(axes: Axes) -> None:
     """Put the legend above the axes, where it hides no data."""
+    axes.yaxis.get_offset_text().set(x=-0.01, horizontalalignment="right")  # such as 1e-6
     tight: dict[str, Any] = {"borderaxespad": 0.1, "columnspacing": 1, "handletextpad": 0.4}
     axes.legend(
         loc="lower left",
@@ -62,11 +63,11 @@ def legend(axes: Axes) -> None:
     )
 
 
-def ignore_noise(axes: Axes) -> None:
+def ignore_noise(axes: Axes, noise: float = 1e-6) -> None:
     """Keep a solver's noise around a constant from filling the height of a chart."""
     low, high = axes.get_ylim()
     size = max(1.0, abs(low), abs(high))
-    if high - low < 1e-6 * size:
+    if high - low < noise * size:
         axes.set_ylim(low - 0.05 * size, high + 0.05 * size)
 
 

@@ -77,7 +77,10 @@ def document(content: Content) -> str:
     parts = [_PREAMBLE, f"\\section*{{{escape(summary.title)}}}", escape(content.lead)]
     parts += [_facts(summary.sections, "longtable")] if summary.sections else []
     if summary.notes:
-        parts += [_heading("Assumptions and notes"), _list(("", note) for note in summary.notes)]
+        parts += [
+            _heading("Assumptions and notes"),
+            "\\par\\smallskip\n".join(map(escape, summary.notes)),
+        ]
     if content.formula:
         lines = (escape(line).replace("  ", "~~") for line in content.formula.splitlines())
         typed = "\n".join(f"\\mbox{{}}{line}\\par" for line in lines)

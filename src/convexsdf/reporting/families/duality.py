@@ -19,7 +19,7 @@ from ..drawing import ORANGE, ignore_noise, largest_bars, legend
 from .duality_perturbation import Perturbation
 
 _GENERAL = "minimize over x the sum of f_i(A_i x + b_i)"
-_DUAL = "Its dual: maximize the sum of b_i'y_i - f_i*(y_i)\nsubject to sum of A_i'y_i = 0"
+_DUAL = "Its dual:\nmaximize    sum of b_i'y_i - f_i*(y_i)\nsubject to  sum of A_i'y_i = 0"
 _SYMBOLS = {
     "f_i": "The function of a term, and f_i* its conjugate. A set stands for its indicator.",
     "y_i": "The multipliers of a term: a subgradient of f_i at A_i x + b_i.",
@@ -143,7 +143,7 @@ def _draw_sweep(axes: Axes, table: pd.DataFrame, limit: float) -> None:
     if np.isfinite(limit):
         name = "Dual value" if loosened else "Primal value"
         axes.axhline(limit, color=ORANGE, linestyle="--", label=name)
-    ignore_noise(axes)
+    ignore_noise(axes, 1e-4)
     axes.set_xlabel(_EPSILON if loosened else "Radius (bound on every entry of x)")
     axes.set_ylabel("Optimal value")
     legend(axes)
@@ -151,7 +151,8 @@ def _draw_sweep(axes: Axes, table: pd.DataFrame, limit: float) -> None:
 
 def _draw_growth(axes: Axes, table: pd.DataFrame) -> None:
     axes.semilogx(table["multiplier_norm"], marker="o", markersize=4)
-    ignore_noise(axes)
+    ignore_noise(axes, 1e-4)
+    axes.set_ylim(bottom=0)
     axes.set_xlabel(_EPSILON)
     axes.set_ylabel("Largest multiplier")
 

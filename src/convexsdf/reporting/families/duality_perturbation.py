@@ -87,7 +87,10 @@ class Perturbation:
         """The curve, both optimal values, and the supporting line that the multipliers give."""
         curve, primal, dual = self.curve, diagnosis.primal_value, diagnosis.dual_value
         gap = diagnosis.kind == "gap"
-        axes.plot(curve[np.isfinite(curve)], color=BLUE, linewidth=2, label="v(u)")
+        finite = curve[np.isfinite(curve)]
+        if diagnosis.kind in ("strong", "dual_not_attained"):
+            finite = pd.concat([finite, pd.Series({0.0: primal})]).sort_index()
+        axes.plot(finite, color=BLUE, linewidth=2, label="v(u)")
         for value, (name, shade) in _SHADES.items():
             for place, part in enumerate(_stretches(curve == value)):
                 axes.axvspan(*part, color=shade, linewidth=0, zorder=0, label="" if place else name)

@@ -37,6 +37,7 @@ def _draw_estimates(axes: Axes, comparison: Comparison) -> None:
         axes.errorbar(*where, xerr=reach, fmt=marker, ms=4, elinewidth=0.8, label=literal(name))
     axes.set_yticks(places, [literal(name) for _, name in shown.index], fontsize=9)
     axes.axvline(0, color=GREY, linewidth=0.8)
+    axes.locator_params(axis="x", nbins=5)
     axes.set_xlabel("Estimate (in the units of its fit)")
     complete = len(shown) == len(estimates)
     axes.set_ylabel("Name" if complete else f"Largest {_MOST} of {len(estimates)}")
