@@ -5,6 +5,7 @@ import zipfile
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from return_files import french_text, simulate
 
@@ -150,3 +151,9 @@ def test_a_long_table_too_sparse_to_widen(tmp_path):
     (tmp_path / "a.csv").write_text("\n".join(["date,asset,return", *rows]))
     with pytest.raises(InputError, match="25,000 rows and 25,000 columns"):
         read_returns(tmp_path / "a.csv")
+
+
+def test_frames_with_a_column_of_dates():
+    flat = WIDE.dropna().reset_index()
+    for frame in (flat, pl.from_pandas(flat).cast({"date": pl.Date})):
+        assert_same(load_returns(frame).returns, WIDE.dropna())

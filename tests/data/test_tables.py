@@ -64,7 +64,7 @@ def test_a_gap_at_either_end_of_the_first_column_loses_no_row():
 @pytest.mark.parametrize(
     ("cell", "value"),
     [("1.5%", 0.015), ("(2.5)", -2.5), ("\u22122.5", -2.5), ("1E-3", 0.001), ("1 234.5", 1234.5),
-     ("+.5", 0.5), ("2.5-", -2.5), ("#N/A", np.nan)],
+     ("+.5", 0.5), ("\uff11\uff0e\uff15", 1.5), ("2.5-", -2.5), ("#N/A", np.nan)],
 )  # fmt: skip
 def test_spellings_of_numbers(cell, value):
     np.testing.assert_equal(numbers(f"id,a\n1,{cell}\n"), [value])

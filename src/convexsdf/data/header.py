@@ -112,7 +112,8 @@ def _header_position(rows: list[Row], key: int, name: str) -> int:
 
     def merit(position: int) -> tuple[int, int, int]:
         cells = rows[position].cells
-        return len(set(cells)), sum(not is_number(cell) for cell in cells), position
+        words = sum(not (is_number(cell) or is_missing(cell)) for cell in cells)
+        return len(set(cells)), words, position
 
     uncommented = [i for i in range(first) if not rows[i].cells[0].startswith("# ")]
     return max(uncommented or range(first), key=merit)
@@ -120,8 +121,7 @@ def _header_position(rows: list[Row], key: int, name: str) -> int:
 
 def _aside(rows: list[Row], key: int) -> list[Row]:
     """The rows around the data that are not data: units, comments, totals and footnotes."""
-    dated = (i for i, row in enumerate(rows) if _has_value(row, key))
-    first = next(dated, 0)
+    first = next((i for i, row in enumerate(rows) if _has_value(row, key)), 0)
     last = next((i for i in reversed(range(len(rows))) if _has_value(rows[i], key)), 0)
     skipped = []
     for position, row in enumerate(rows):

@@ -21,6 +21,7 @@ MISSING = frozenset(
 )
 
 _CLEAN = str.maketrans("\u2212\u2013\u2019\u00a0\u202f\u2009", "--'   ", "$\u20ac\u00a3\u00a5%")
+_CLEAN |= {code + 0xFEE0: code for code in b"0123456789+-.,"}  # as typed at full width
 _WRITTEN = {
     mark: re.compile(
         rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{group}' ]\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)"

@@ -69,7 +69,7 @@ def _dates(table: TextTable, date_format: str | None) -> tuple[pd.DatetimeIndex,
         return parse_dates(joined, name=table.name, date_format=date_format), named
 
     def is_dated(column: str) -> bool:
-        return np.mean(list(map(is_date, _first(table, column)))) > 0.5
+        return bool(np.mean(list(map(is_date, _first(table, column)))) > 0.5)
 
     labelled = [column for column in cells.columns[:1] if date_format or not _is_values(table)]
     column = next(chain(filter(is_dated, named), named, filter(is_dated, cells), labelled), None)

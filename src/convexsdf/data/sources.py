@@ -76,6 +76,8 @@ def read_source(source: FilePath | pd.DataFrame | pd.Series, reading: Reading, r
     """Read a file, or take in a frame of decimal returns, which messages call ``role``."""
     if isinstance(source, pd.DataFrame | pd.Series):
         return _from_frame(source, role)
+    if hasattr(source, "to_pandas"):  # polars or Arrow
+        return _from_frame(source.to_pandas(date_as_object=False), role)
     if not isinstance(source, str) and not hasattr(source, "__fspath__"):
         raise InputError(f"{role} must be a path or a data frame, not a {type(source).__name__}.")
     table = read_table(
@@ -134,6 +136,10 @@ def _from_plain(table: TextTable, reading: Reading) -> Source:
 def _from_frame(data: Any, role: str) -> Source:
     name = data.attrs.get("source", role)
     frame = pd.DataFrame(data).rename(columns=str)
+    dated = [column for column, dtype in frame.dtypes.items() if dtype.kind == "M"]
+    frame = (
+        frame.set_index(dated[0]) if len(dated) == 1 and frame.index.dtype.kind == "i" else frame
+    )
     index = frame.index.to_timestamp() if isinstance(frame.index, pd.PeriodIndex) else frame.index
     if not isinstance(index, pd.DatetimeIndex) or index.hasnans:
         raise InputError(f"{name} must have a date in its index for every row. Use set_index.")

@@ -47,8 +47,8 @@ def read_sheet(
                     return _text(rows, decimal), name, [other for other in names if other != name]
     except calamine.CalamineError as error:
         raise InputError(
-            f"Cannot read {file.name} as a workbook: {error}. Open it in a spreadsheet, and save "
-            "it again as .xlsx with no password."
+            f"Cannot read {file.name} as a workbook: {error}. Open it in a spreadsheet, delete "
+            "any stray cells far from the table, and save it as .xlsx with no password."
         ) from error
     raise InputError(f"No sheet of {file.name} holds a table of numbers: {listing(names, 20)}.")
 

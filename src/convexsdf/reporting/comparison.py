@@ -132,7 +132,7 @@ def _estimates(result: Any) -> tuple[dict[tuple[str, str], float], dict[tuple[st
         rows = [("Coefficients", str(name)) for name in table.index]
         estimates, errors = table["estimate"], table["std_error"]
         return dict(zip(rows, estimates, strict=True)), dict(zip(rows, errors, strict=True))
-    found = {}
+    found: dict[tuple[str, str], float] = {}
     for section, attributes in _ESTIMATES.items():
         for attribute in filter(lambda attribute: hasattr(result, attribute), attributes):
             named = _named(getattr(result, attribute), attribute, result)

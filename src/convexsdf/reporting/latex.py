@@ -112,9 +112,9 @@ def _letter(letter: str) -> str:
         return _CHARACTERS[letter]
     if letter.isspace() or not letter.isprintable():
         return " "
-    base, *marks = unicodedata.normalize("NFD", letter)
-    if base.isascii() and base.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
-        return f"\\{_ACCENTS[marks[0]]}{{{base}}}"
+    parts = unicodedata.normalize("NFD", letter)
+    if parts[0].isascii() and parts[0].isalpha() and parts[1:] in _ACCENTS:
+        return f"\\{_ACCENTS[parts[1:]]}{{{parts[0]}}}"
     return letter if letter.isascii() else f"{{[U+{ord(letter):04X}]}}"
 
 
@@ -135,7 +135,7 @@ def _table(frame: pd.DataFrame, environment: str) -> str:
     corner = " ".join(str(name) for name in frame.index.names[grouped:] if name is not None)
     lines = [_row(map(_label, [corner, *frame.columns])), "\\midrule"]
     lines += ["\\endhead"] if environment == "longtable" else []
-    steps = pairwise([None, *frame.index])
+    steps: Iterable[Any] = pairwise([None, *frame.index])
     for (before, label), values in zip(steps, frame.itertuples(index=False), strict=True):
         if grouped and (before is None or before[0] != label[0]):
             lines += ["\\addlinespace"] * (before is not None) + [_group(label[0], width)]
@@ -144,7 +144,7 @@ def _table(frame: pd.DataFrame, environment: str) -> str:
 
 
 def _facts(sections: Mapping[str, Mapping[str, Any]], environment: str) -> str:
-    lines = []
+    lines: list[str] = []
     for heading, facts in sections.items():
         lines += ["\\addlinespace"] * bool(lines) + [_group(heading, 2)]
         lines += [_row([escape(label), _cell(value)]) for label, value in facts.items()]

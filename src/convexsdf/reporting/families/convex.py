@@ -85,7 +85,7 @@ def _least_size(function: Function) -> int:
 def _tangents(function: Function, x: float) -> list[tuple[float, float, float]]:
     """The point, value and slope of the one-sided tangents at x that are not vertical."""
     slopes = [side * function.derivative([x], [side]) for side in (-1.0, 1.0)]
-    distinct = slopes[:1] if np.isclose(*slopes, atol=1e-4) else slopes
+    distinct = slopes[:1] if np.isclose(slopes[0], slopes[1], atol=1e-4) else slopes
     return [(x, function([x]), slope) for slope in distinct if np.isfinite(slope)]
 
 
