@@ -35,15 +35,18 @@ def simulate(n, p, seed=0):
 
 
 def norms(values, width):
+    """The norms of consecutive groups."""
     return np.linalg.norm(values.reshape(*values.shape[:-1], -1, width), axis=-1)
 
 
 def grid(X, y, width=1):
+    """The usual 100 alphas."""
     top = norms(y @ X / len(y), width).max()
     return top * np.geomspace(1, 1e-3 if len(X) > X.shape[1] else 1e-2, 100)
 
 
 def worst_gap(X, y, alphas, coefs, width=1):
+    """The largest duality gap on a path, over the objective at zero."""
     residuals = y - coefs @ X.T
     shrink = np.minimum(1, alphas / norms(residuals @ X / len(y), width).max(axis=1))
     primal = (residuals**2).mean(axis=1) / 2 + alphas * norms(coefs, width).sum(axis=1)
@@ -52,11 +55,12 @@ def worst_gap(X, y, alphas, coefs, width=1):
 
 
 def centre(X, y, intercept):
+    """The data as a peer needs them."""
     return (X - X.mean(axis=0), y - y.mean()) if intercept else (X, y)
 
 
 def descent(X, y, alphas):
-    # scikit-learn's tolerance is the gap relative to twice the objective at zero.
+    """Coordinate descent, whose tolerance is the gap over twice the objective at zero."""
     tall = len(X) > X.shape[1]
     data = {"precompute": X.T @ X, "Xy": y @ X} if tall else {"precompute": False}
     X = X if tall else np.asfortranarray(X)
@@ -65,6 +69,7 @@ def descent(X, y, alphas):
 
 
 def lars(X, y, alphas):
+    """The homotopy, interpolated at the alphas."""
     options = {"method": "lasso", "alpha_min": alphas[-1], "max_iter": 10**5}
     if len(X) > X.shape[1]:
         knots, _, coefs = lars_path_gram(y @ X, X.T @ X, n_samples=len(y), **options)
@@ -88,6 +93,7 @@ def compare(task, shape, ours, peers, gap=None):
 
 
 def path(shape, intercept):
+    """A 100-point lasso path."""
     X, y = simulate(*shape)
     alphas, model = grid(X, y), cs.PenalizedLS(fit_intercept=intercept, tol=GAP)
     peers = {
@@ -104,6 +110,7 @@ def path(shape, intercept):
 
 
 def cv(shape, intercept):
+    """Ten folds of that path, and the final fit."""
     X, y = simulate(*shape)
     alphas, shared = grid(X, y), {"cv": 10, "fit_intercept": intercept}
     ours = cs.PenalizedLSCV(alphas=alphas, tol=GAP, **shared)
@@ -130,6 +137,7 @@ def folds(X, y, alphas, intercept):
 
 
 def bootstrap(shape, intercept):
+    """Replicates of one lasso, against refits to resampled rows."""
     X, y = simulate(*shape)
     alphas = np.array([shape[0] ** -0.5])
     fit = cs.PenalizedLS(alpha=alphas[0], fit_intercept=intercept, tol=GAP).fit(X, y)
@@ -147,6 +155,7 @@ def bootstrap(shape, intercept):
 
 
 def group(shape, intercept):
+    """A 100-point group lasso path."""
     from skglm import GroupLasso
 
     X, y = simulate(*shape)

@@ -50,6 +50,25 @@ def test_degrees_of_freedom_are_the_divergence_of_the_fit(draw, penalty):
     assert freedom == pytest.approx(np.trace(moves) / 1e-6, rel=1e-5)
 
 
+@pytest.mark.parametrize("shape", [(80, 6), (20, 30), (60, 50)])
+def test_the_lassos_own_bracket_is_the_general_certificate(draw, rng, shape):
+    X, y = draw(*shape)
+    lasso = P.Lasso(rng.uniform(0.5, 2, shape[1]))
+    own, general = LS(lasso).path(X, y), LS(lasso, solver="active_set").path(X, y)
+    assert_allclose(own.coefs, general.coefs, atol=1e-9)
+    assert_array_equal(own.coefs == 0, general.coefs == 0)
+    for found, expected in zip(own.certificates, general.certificates, strict=True):
+        assert_allclose([found.primal_value, found.dual_value], expected.primal_value, rtol=1e-10)
+
+
+def test_a_wrong_lasso_path_is_not_certified(draw, monkeypatch):
+    X, y = draw()
+    expected = LS().path(X, y).coefs
+    for name in ("_homotopy", "_active_set"):
+        monkeypatch.setattr(f"convexsdf.regression.lasso.{name}", lambda *_, **__: 1.001 * expected)
+    assert_allclose(LS().path(X, y).coefs, expected, atol=1e-10)
+
+
 def test_bic_is_minimized_over_the_path(draw):
     X, y = draw()
     path = LS().path(X, y)

@@ -78,22 +78,23 @@ def regress(
     encoding: options.Encoding = None,
 ) -> None:
     """Fit a penalized regression, with intervals and residual diagnostics."""
-    from ..data.tables import read_table
     from ..inputs import as_choice, as_number
-    from ..regression.reading import Variables
+    from ..regression.reading import read_regression
     from .outcome import Outcome
     from .records import plain, result_record
 
     with Outcome(out, as_json, [file]) as outcome:
         penalty = as_choice(penalty.lower().replace("_", "-"), "--penalty", PENALTIES)
         as_number(seed, "--seed", low=0, high=2**32 - 1)
-        outcome.data = data = Variables.of(
-            read_table(file, decimal=decimal, encoding=encoding),
+        outcome.data = data = read_regression(
+            file,
             target,
             use=names(use),
             drop=names(drop) or (),
             categorical=names(categorical) or (),
             weights=weights,
+            decimal=decimal,
+            encoding=encoding,
         )
         strength = _strength(penalty, alpha)
         ordered = data.y.is_monotonic_increasing or data.y.is_monotonic_decreasing
@@ -150,14 +151,15 @@ def _penalty(name: str, l1_ratio: float | None, groups: list[str] | None) -> Any
         raise InputError("--penalty group-lasso and --groups go together, as in --groups a,a,b.")
     if l1_ratio is not None and name != "elastic-net":
         raise InputError("--l1-ratio needs --penalty elastic-net.")
-    return {
+    makers: dict[str, Any] = {
         "ridge": penalties.Ridge,
         "elastic-net": lambda: penalties.ElasticNet(0.5 if l1_ratio is None else l1_ratio),
         "adaptive-lasso": penalties.AdaptiveLasso,
         "adaptive-elastic-net": penalties.AdaptiveElasticNet,
         "group-lasso": lambda: penalties.GroupLasso(groups),
         "non-negative": sets.NonNegative,
-    }.get(name, penalties.Lasso)()
+    }
+    return makers.get(name, penalties.Lasso)()
 
 
 def _with_dummies(given: list[str] | None, columns: Any) -> list[str] | None:

@@ -9,9 +9,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy.linalg import lapack
 
 from ..arrays import Array
 from ..duality.results import Certificate
@@ -44,12 +46,47 @@ def solve_lasso(model: Model, alphas: Array, compile: bool) -> tuple[Array, Brac
     if weights is None or not alphas[-1] > 0:
         return None
     matrix, target = model.loss
+    # Interpreted, the active-set solver pays by the alpha, and the homotopy by the column.
+    small = not compile and isinstance(matrix, np.ndarray) and matrix.shape[1] <= 2 * len(alphas)
+    general, tol = partial(_active_set, compile=compile), model.settings.tol
+    attempts: list[tuple[Any, float]] = [(_homotopy, min(tol, 1e-11))] if small else []
+    for solve, enough in [*attempts, (general, tol)]:
+        with np.errstate(all="ignore"):
+            x = solve(matrix, target, weights, alphas)
+            found = _brackets(matrix, target, weights, alphas, x)
+        if found.gaps.max() <= enough:
+            return x, found
+    return None
+
+
+def _active_set(matrix: Any, target: Array, weights: Array, alphas: Array, compile: bool) -> Array:
     slopes, zero = alphas[:, None] * weights, np.zeros((1, 1))
     pieces = Separable(zero, -slopes, slopes, zero - np.inf, zero + np.inf)
-    x = solve_path(matrix, target, SeparablePath(pieces, len(alphas), matrix.shape[1], compile))[0]
-    with np.errstate(all="ignore"):
-        found = _brackets(matrix, target, weights, alphas, x)
-    return (x, found) if found.gaps.max() <= model.settings.tol else None
+    path = SeparablePath(pieces, len(alphas), matrix.shape[1], compile)
+    return solve_path(matrix, target, path)[0]
+
+
+def _homotopy(matrix: Array, target: Array, weights: Array, alphas: Array) -> Array:
+    """Follow x, linear in alpha until a coefficient enters or leaves. Ties may derail it."""
+    gram, linear = matrix.T @ matrix, target @ matrix
+    x, signs, done = np.zeros((len(alphas), len(linear))), np.zeros(len(linear)), 0
+    for _ in range(5 * len(linear)):
+        # On this piece x = base - alpha * rate, and the descent is pull + alpha * drift.
+        members = signs.nonzero()[0]
+        rows, sides = gram[members], np.array([linear, signs * weights])[:, members]
+        line = lapack.dposv(rows[:, members], sides.T)[1].T if len(members) else sides
+        (base, rate), (explained, drift) = line, line @ rows
+        pull = linear - explained
+        room = weights - np.sign(pull) * drift
+        events = np.where(room > 1e-9 * weights, np.abs(pull) / room, 0.0)
+        events[members] = np.where(signs[members] * rate < 0, base / rate, 0.0)
+        turning = events.argmax()
+        stop = max(done, int(np.count_nonzero(alphas >= events[turning] * (1 - 1e-14))))
+        x[done:stop, members] = base - alphas[done:stop, None] * rate
+        if (done := stop) == len(alphas):
+            break
+        signs[turning] = 0.0 if signs[turning] else np.sign(pull[turning])
+    return x
 
 
 def _weights(model: Model) -> Array | None:

@@ -108,7 +108,7 @@ class RegressionMoments:
         shift, share = other.means - self.means, other.total / total
         rows = np.vstack([self.factor, other.factor, np.sqrt(self.total * share) * shift])
         with blas_threads(rows.size):
-            factor = np.linalg.qr(rows, mode="r")
+            factor: Any = np.linalg.qr(rows, mode="r")
         count = self.count + other.count
         return RegressionMoments(factor, self.means + share * shift, total, count, columns)
 

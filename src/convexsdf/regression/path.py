@@ -95,7 +95,7 @@ class RegressionPath(Summarized):
         effects = np.abs(self._x[np.argsort(-self.alphas)]) * np.sqrt(self._model.design.variances)
         first = (effects > 0).argmax(axis=0)
         order = np.lexsort((-effects[first, np.arange(len(first))], first))
-        return list(self._model.settings.names[order[effects.any(axis=0)[order]]])
+        return list(self._model.settings.names[order[effects.max(axis=0)[order] > 0]])
 
     def summary(self) -> Summary:
         """The data, the worst certificate and about ten rows of the table."""

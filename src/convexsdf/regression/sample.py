@@ -115,7 +115,10 @@ class Sample:
 
 
 def as_regressors(X: Any, *, check: bool = True) -> Table:
-    """X as float64 numbers, finite if ``check``. A float64 array is not copied."""
+    """X as float64 numbers, finite if ``check``. Float64 data is not copied."""
+    floats = isinstance(X, pd.DataFrame) and len(X) and set(X.dtypes) == {np.dtype(float)}
+    if floats and X.columns.is_unique and _is_finite(values := X.to_numpy()):
+        return Table("X", values, X.index, X.columns)
     if hasattr(X, "columns"):
         table = as_table(X, "X")
         if table.values.size:
@@ -135,10 +138,14 @@ def as_regressors(X: Any, *, check: bool = True) -> Table:
 
 
 def require_finite(X: Any) -> None:
-    """Refuse missing or infinite values, which show in the sums of their columns."""
+    """Refuse missing or infinite values."""
+    if not _is_finite(X):
+        as_table(dense(X), "X")
+
+
+def _is_finite(X: Any) -> bool:
     with np.errstate(all="ignore"):
-        if not np.isfinite(np.ones(X.shape[0]) @ X).all():
-            as_table(dense(X), "X")
+        return bool(np.isfinite(np.ones(X.shape[0]) @ X).all())
 
 
 def is_lazy(X: Any) -> bool:

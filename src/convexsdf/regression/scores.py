@@ -60,7 +60,8 @@ class Scores:
         geometry, count = self._model.geometry, self._model.design.count
         if kind == "homoskedastic":
             return np.eye(geometry.rank + 1) * geometry.residual / self.freedom
-        basis = np.column_stack([self.X @ geometry.inverse, self.unit])
+        basis = self.X @ np.column_stack([geometry.inverse, np.zeros(len(geometry.inverse))])
+        basis[:, -1] = self.unit
         spare = 1 - np.vecdot(basis, basis)
         if spare.min() < 1e-8:
             raise InputError(

@@ -42,7 +42,7 @@ def backward(factor: Array, vector: Array) -> Array:
 
 def _append(factor: Array, count: int, products: Array, members: Array) -> float:
     column = factor[:count, count] = _solve(factor, products[members[:count]], True)
-    return column @ column
+    return float(column @ column)
 
 
 @interpreted_as(_append)

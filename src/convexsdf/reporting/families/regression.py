@@ -115,7 +115,7 @@ def _(found: Inference) -> Content:
         table = pd.concat([table, found.intercept.to_frame("(intercept)").T])
     return Content(
         found.summary(),
-        lead=f"{excluded} of {len(found.table)} intervals at {level} exclude zero. {found.notes[0]}",
+        lead=f"{excluded} of {len(found.table)} {level} intervals exclude zero. {found.notes[0]}",
         charts={
             "intervals": Chart(
                 f"{level} intervals",
