@@ -68,9 +68,9 @@ class SDFBootstrap(Summarized):
         notes = ["The intervals are reliable with at least about ten dates for each asset."]
         if self.failures:
             notes.append(
-                f"{self.failures} resamples have no certified SDF at this bound. Those with none at "
-                "all count as infinitely dispersed, and the weights' intervals leave them out, so "
-                "they are too narrow. A looser bound avoids this."
+                f"{self.failures} resamples have no certified SDF at this bound. Those with none "
+                "count as infinitely dispersed. The weights' intervals leave them out, and so "
+                "are too narrow. A looser bound avoids this."
             )
         return Summary(
             "Bootstrap of a smart SDF", self.facts | {"Resampling": resampling}, tables, notes
@@ -117,7 +117,7 @@ def block_bootstrap(
     if solved.sum() < max(2, n_draws / 2):
         raise InputError(
             f"Only {solved.sum()} of {n_draws} resamples have an SDF at this bound: a resample has "
-            "only about 63% of the distinct dates. Loosen the bound, use fewer assets, or set ridge."
+            "only about 63% of the distinct dates. Loosen the bound, use fewer assets or set ridge."
         )
     estimates = _statistics(fitted, solution)
     dispersion = _dispersion_interval(estimates[0], draws[~np.isnan(draws[:, 0]), 0], level)

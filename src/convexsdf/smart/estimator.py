@@ -186,7 +186,7 @@ class SmartSDF(AbstractSDF):
         solution = model.certified(problem.solve(solver=self.solver, tol=self.tol), tau)
         portfolio = model.portfolio(solution.multipliers)
         self._keep(sample, solution.x, portfolio, model.dispersion, problem, solution.certificate)
-        self._model, self._solution = model, solution
+        self._model, self._solution, self.specification_ = model, solution, model.specification
         self.tau_, self.dispersion_, self.selection_ = tau, solution.value, selection
 
     def _facts(self) -> dict[str, Any]:

@@ -191,7 +191,7 @@ class LinearSDF(AbstractSDF):
         if not 0 < len(scales) == np.linalg.matrix_rank(moments[:, :-1]):
             raise InputError(
                 "LinearSDF needs factors whose covariances with the returns are independent. Pass "
-                "at least one, no more than there are assets, and none that is constant or repeated."
+                "from one up to as many as there are assets, none of them constant or repeated."
             )
         errors = Ridge().compose(-moments[:, :-1], moments[:, -1])
         problem = FenchelProblem(len(scales), errors=errors)

@@ -15,6 +15,7 @@ from .limits import as_count
 from .metrics import gls_r2, score_table, time_series_r2
 from .model import PricingModel
 from .sample import Sample
+from .specification import Specification
 
 
 class SDFPath:
@@ -65,9 +66,9 @@ class SDFPath:
         return pd.DataFrame(rows, self.sdfs.columns, self._model.sample.asset_names)
 
     @property
-    def whitened(self) -> bool:
-        """Whether tau bounds whitened errors, and so is a Sharpe ratio per period."""
-        return self._model.specification.whiten
+    def specification(self) -> Specification:
+        """The options that all the points share."""
+        return self._model.specification
 
     def predict(self, returns: Any, *, factors: Any = None) -> pd.DataFrame:
         """The SDFs on new dates, with a column per kappa; NaN where a link gives none."""

@@ -1,216 +1,159 @@
-"""What a smart SDF and a path of them show."""
+"""What a fitted SDF and the scores of any SDF show. The family's other pages load with this one."""
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
 
 from ...errors import InputError
+from ...smart.base import AbstractSDF
 from ...smart.estimator import SmartSDF
-from ...smart.path import SDFPath
+from ...smart.linear import KozakNagelSantosh, LinearSDF
+from ...smart.metrics import LABELS, SDFScores
 from ..content import Chart, Content, Listing, describe
-from ..drawing import GREY, ORANGE, largest_bars, legend, time_series
+from ..drawing import ORANGE, legend
+from . import smart_bootstrap, smart_bounds, smart_markets, smart_paths, smart_studies  # noqa: F401
+from .smart_charts import KAPPA, SYMBOLS, dated, draw_weights, named, pricing_charts, smart_problem
 
-_FORMULA = """\
-minimize    E[phi(M)]  over M >= 0
-subject to  E[M] = 1,  E[M F] = 0
-            norm(W E[M R]) <= tau"""
-
-_SYMBOLS = {
-    "M": "The stochastic discount factor (SDF): one value per date.",
-    "E": "The mean over the dates in the sample. All results are in sample.",
-    "phi": "The dispersion measure. For variance, phi(M) = (M - 1)^2 / 2.",
-    "F, R": "The excess returns of the factors and of the test assets.",
-    "W": "The symmetric inverse root of the covariance of what is left of R after regressing it "
-    "on F. It puts pricing errors, and so tau, in units of a Sharpe ratio per period.",
-    "tau": "The bound on pricing errors. No SDF exists below tau_min, and from tau_max on only "
-    "the factors matter. kappa is tau / tau_max.",
-}
-_KAPPA = "kappa (bound on pricing errors / tau_max)"
+_SCORES = LABELS | {"utility": "Held-out utility"}
 
 
 @describe.register
 def _(fit: SmartSDF) -> Content:
-    if not hasattr(fit, "certificate_"):
-        raise InputError("This SmartSDF has not been fitted. Call fit first.")
-    sdf = pd.Series(fit.sdf_)
-    parts = {
-        "constant": pd.Series({"constant": fit.constant_}),
-        "factor": _named(fit.factor_weights_, "factor"),
-        "asset": _named(fit.weights_, "asset"),
-    }
-    weights = pd.concat(pd.DataFrame({"kind": kind, "weight": parts[kind]}) for kind in parts)
-    assets = pd.DataFrame(
-        {
-            "mean_return": _named(fit.mean_returns_, "asset"),
-            "pricing_error": _named(fit.pricing_errors_, "asset"),
-        }
+    _require_fitted(fit)
+    lead = (
+        f"The least dispersed SDF that keeps the pricing errors of {fit.n_features_in_} assets "
+        f"within tau = {fit.tau_:.4g} has a volatility of {fit.volatility_:.3g} per period."
     )
-    return Content(
-        fit.summary(),
-        lead=(
-            f"The least dispersed SDF that keeps the pricing errors of {len(assets)} assets within "
-            f"tau = {fit.tau_:.4g} has a volatility of {fit.volatility_:.3g} per period. Its "
-            f"certificate says that it is {fit.certificate_.status}."
-        ),
-        formula=f"{_FORMULA}\n\nAs declared to the solver:\n{fit.problem_}",
-        symbols=_SYMBOLS,
-        charts={
-            "sdf": Chart(
-                "The SDF",
-                "A payoff is worth more on the dates where the SDF is high.",
-                partial(_draw_sdf, sdf=sdf),
-            ),
-            "pricing": Chart(
-                "Sample and implied mean returns",
-                "A point per test asset. Its height above the line is its pricing error, E[M R].",
-                partial(_draw_pricing, assets=assets),
-            ),
-            "errors": Chart(
-                "Pricing errors",
-                "A positive error means that the asset earned more than the SDF says it should.",
-                partial(_draw_errors, errors=assets["pricing_error"]),
-            ),
-            "weights": Chart(
-                "The portfolio behind the SDF",
-                "The SDF is low when this portfolio of factors and assets does well.",
-                partial(_draw_weights, weights=weights["weight"].iloc[1:]),
-            ),
-        },
-        tables={
-            "weights": Listing(
-                "All weights",
-                "M = link(-payoff), where payoff is the constant plus the weights times the excess "
-                "returns. For variance, link(y) = max(1 + y, 0).",
-                weights.rename_axis("name"),
-            ),
-            "pricing_errors": Listing(
-                "All pricing errors",
-                "Per period, in the units of the returns.",
-                assets.rename_axis("asset"),
-            ),
-            "sdf": Listing("The SDF by date", "Its mean is one.", _dated(sdf.to_frame("sdf"))),
-        },
+    content = _content(fit, lead, **smart_problem(fit.specification_))
+    return _with_selection(content, fit.selection_, fit.kappa_)
+
+
+@describe.register
+def _(fit: KozakNagelSantosh) -> Content:
+    _require_fitted(fit)
+    content = _content(
+        fit,
+        f"With a ridge of {fit.ridge_:.3g} and a lasso of {fit.lasso:.3g}, the shrunk SDF has a "
+        f"volatility of {fit.volatility_:.3g} per period.",
+        "minimize    Var(M) / 2 + distance(E[M R], box)^2 / (2 ridge)\n"
+        "subject to  E[M] = 1,  E[M F] = 0",
+        SYMBOLS | {"box": "The pricing errors that are all at most lasso in absolute value."},
+    )
+    return _with_selection(content, fit.selection_, fit.ridge_)
+
+
+@describe.register
+def _(fit: LinearSDF) -> Content:
+    _require_fitted(fit)
+    return _content(
+        fit,
+        f"The linear SDF that best prices {fit.n_features_in_} assets has a volatility of "
+        f"{fit.volatility_:.3g} per period.",
+        "minimize    |W E[M R]|^2 / 2  over b\nwhere       M = 1 - (F - E[F]) b",
+        SYMBOLS | {"W": "The identity or, for GLS weighting, the inverse root of cov(R)."},
     )
 
 
 @describe.register
-def _(path: SDFPath) -> Content:
-    table = path.table.sort_values("kappa")
+def _(scores: SDFScores) -> Content:
     return Content(
-        path.summary(),
+        scores.summary(),
         lead=(
-            f"Smart SDFs at {len(table)} bounds on the pricing errors. A tighter bound prices the "
-            "test assets better, and costs a more dispersed SDF."
+            f"The SDF leaves pricing errors of {scores.rms_error:.3g} per period, in root mean "
+            f"square, and on average explains {scores.time_series_r2:.0%} of an asset's variance."
         ),
-        formula=_FORMULA,
-        symbols=_SYMBOLS,
-        charts={
-            "frontier": Chart(
-                "The dispersion frontier",
-                "No SDF lies in the shaded region.",
-                partial(_draw_frontier, table=table, tau_min=path.tau_min),
-            ),
-            "r2": Chart(
-                "Two kinds of fit",
-                "GLS R2 is the share of the spread in whitened mean returns that the SDF explains. "
-                "Time-series R2 is its average squared correlation with the assets.",
-                partial(_draw_r2, table=table),
-            ),
-            "tradeoff": Chart(
-                "The trade-off between the two R2",
-                "A point per bound.",
-                partial(_draw_tradeoff, table=table),
-            ),
+        formula="R2 = 1 - (norm(centred W E[M R]) / norm(centred W E[R]))^2",
+        symbols={
+            "M": "The SDF, scaled to mean one on these dates.",
+            "R": "The excess returns of the test assets.",
+            "W": "For GLS, the symmetric inverse root of cov(R); for OLS, the identity.",
         },
+        charts=pricing_charts(pd.Series(scores.sdf), scores.table),
         tables={
-            "path": Listing(
-                "The whole path",
-                "Volatility is per period, and gap is the certified relative duality gap.",
-                path.table.set_index("kappa"),
-            ),
+            "scores": Listing("All assets", "Per period, in the returns' units.", scores.table)
         },
     )
 
 
-def _named(values: Any, prefix: str) -> pd.Series:
-    if isinstance(values, pd.Series):
-        return values.set_axis(values.index.to_flat_index())
-    return pd.Series(values, [f"{prefix}{j}" for j in range(len(values))], dtype=float)
+def _require_fitted(fit: AbstractSDF) -> None:
+    if not hasattr(fit, "certificate_"):
+        raise InputError(f"This {type(fit).__name__} has not been fitted. Call fit first.")
 
 
-def _dated(frame: pd.DataFrame) -> pd.DataFrame:
-    return frame.rename_axis("date") if frame.index.names == [None] else frame
+def _content(fit: AbstractSDF, lead: str, formula: str, symbols: dict[str, str]) -> Content:
+    sdf = pd.Series(fit.sdf_)
+    parts = {
+        "constant": pd.Series({"constant": fit.constant_}),
+        "factor": named(fit.factor_weights_, "factor"),
+        "asset": named(fit.weights_, "asset"),
+    }
+    weights = pd.concat(pd.DataFrame({"kind": kind, "weight": parts[kind]}) for kind in parts)
+    held = weights["weight"].iloc[1:]
+    assets = pd.DataFrame(
+        {
+            "mean_return": named(fit.mean_returns_, "asset"),
+            "pricing_error": named(fit.pricing_errors_, "asset"),
+            "beta": named(fit.betas_, "asset"),
+        }
+    )
+    portfolio = Chart(
+        "The portfolio behind the SDF",
+        "The SDF is low when this portfolio of factors and assets does well.",
+        partial(draw_weights, weights=held[held != 0] if held.any() else held),
+    )
+    return Content(
+        fit.summary(),
+        lead=f"{lead} Its certificate says that it is {fit.certificate_.status}, in sample.",
+        formula=f"{formula}\n\nAs declared to the solver:\n{fit.problem_}",
+        symbols=symbols,
+        charts=pricing_charts(sdf, assets) | {"weights": portfolio},
+        tables={
+            "weights": Listing(
+                "All weights",
+                "M = link(-payoff), where payoff is the constant plus the weights times the excess "
+                "returns. For variance, link(y) = 1 + y, or zero if that is negative and M >= 0.",
+                weights.rename_axis("name"),
+            ),
+            "pricing_errors": Listing(
+                "All pricing errors",
+                "Per period, in the units of the returns. Beta is the slope on the SDF.",
+                assets.rename_axis("asset"),
+            ),
+            "sdf": Listing("The SDF by date", "Its mean is one.", dated(sdf.to_frame("sdf"))),
+        },
+    )
 
 
-def _draw_sdf(axes: Axes, sdf: pd.Series) -> None:
-    time_series(axes, sdf)
-    axes.axhline(1, color=GREY, linewidth=0.8, linestyle="--")
-    axes.set_ylim(bottom=0)
-    axes.set_ylabel("SDF (mean one)")
+def _with_selection(content: Content, scores: Any, chosen: float) -> Content:
+    if scores is None:
+        return content
+    title, caption = f"The choice of {scores.index.name}", "The score of each candidate."
+    chart = Chart(title, caption, partial(_draw_selection, scores=scores, chosen=chosen))
+    return replace(
+        content,
+        charts={**content.charts, "selection": chart},
+        tables={**content.tables, "selection": Listing(title, caption, scores)},
+    )
 
 
-def _draw_pricing(axes: Axes, assets: pd.DataFrame) -> None:
-    actual = assets["mean_return"]
-    axes.scatter(actual - assets["pricing_error"], actual, s=18, alpha=0.8, label="Test asset")
-    centre = actual.mean()
-    axes.axline((centre, centre), slope=1, color=GREY, linewidth=0.8, label="Priced exactly")
-    axes.locator_params(nbins=5)
-    axes.set_xlabel("Implied mean (return per period)")
-    axes.set_ylabel("Sample mean (return per period)")
+def _draw_selection(axes: Axes, scores: pd.DataFrame, chosen: float) -> None:
+    finite = scores.where(np.isfinite(scores))
+    for name, style in zip(scores, ("-", "-."), strict=False):
+        axes.plot(finite[name], style, marker=".", markersize=4, label=_SCORES.get(name, name))
+    axes.axvline(chosen, color=ORANGE, linestyle="--", label="Chosen")
+    if scores.index.name == "ridge":
+        axes.set_xscale("log")
+    if "utility" in scores:  # overfitting costs far more than fitting gains, and would hide it
+        best, start = finite["utility"].max(), finite["utility"].iloc[0]
+        room = max(best - start, abs(start), 1e-3)
+        if finite["utility"].min() < best - 4 * room:
+            axes.set_ylim(best - 4 * room, best + room / 3)
+    axes.set_xlabel("Ridge (return per period, squared)" if scores.index.name == "ridge" else KAPPA)
+    axes.set_ylabel("Utility per period" if "utility" in scores else "R2")
     legend(axes)
-
-
-def _draw_errors(axes: Axes, errors: pd.Series) -> None:
-    largest_bars(axes, errors, noun="errors")
-    axes.set_xlabel("E[M R] (return per period)")
-
-
-def _draw_weights(axes: Axes, weights: pd.Series) -> None:
-    largest_bars(axes, weights, noun="weights")
-    axes.set_xlabel("Weight (units held)")
-
-
-def _draw_frontier(axes: Axes, table: pd.DataFrame, tau_min: float) -> None:
-    tau, dispersion = table["tau"], table["dispersion"]
-    shade: dict[str, Any] = {"color": "#dddddd", "linewidth": 0}
-    axes.plot(tau, dispersion, marker=".", markersize=4, label="Least dispersion")
-    axes.fill_between(tau, dispersion, label="No SDF", **shade)
-    if tau_min > 0:
-        axes.axvspan(0, tau_min, **shade)
-        axes.axvline(tau_min, color=ORANGE, linestyle="--", label="tau_min")
-    axes.set_xlim(left=0)
-    axes.set_ylim(bottom=0)
-    axes.set_xlabel("tau (Sharpe ratio per period)")
-    axes.set_ylabel("Dispersion, E[phi(M)]")
-    legend(axes)
-
-
-def _draw_r2(axes: Axes, table: pd.DataFrame) -> None:
-    axes.plot(table["kappa"], table["gls_r2"], marker=".", markersize=4, label="GLS")
-    axes.plot(table["kappa"], table["time_series_r2"], "--x", markersize=3, label="Time series")
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.set_xlabel(_KAPPA)
-    axes.set_ylabel("R2")
-    legend(axes)
-
-
-def _draw_tradeoff(axes: Axes, table: pd.DataFrame) -> None:
-    axes.plot(table["gls_r2"], table["time_series_r2"], marker=".", markersize=4)
-    for place, side, shift in ((0, "right", (0, 22)), (-1, "left", (22, 0))):
-        row = table.iloc[place]
-        axes.annotate(
-            f"kappa = {row['kappa']:.2g}",
-            (row["gls_r2"], row["time_series_r2"]),
-            shift,
-            textcoords="offset points",
-            horizontalalignment=side,
-        )
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.set_xlabel("GLS R2")
-    axes.set_ylabel("Time-series R2")

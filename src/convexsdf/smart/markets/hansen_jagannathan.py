@@ -215,5 +215,5 @@ def _grid(market: Market, means: Any) -> Array:
     a, b = np.linalg.lstsq(moves.T, np.column_stack([prices, expected]))[0].T
     if not (b @ b > 0 and (lowest := a @ b / (b @ b)) > 0):
         return 1 + 0.1 * steps
-    reach = 3 * max(float(np.linalg.norm(a - lowest * b)), 0.1 * lowest) / np.sqrt(b @ b)
+    reach = 3 * max(float(np.linalg.norm(a - lowest * b)), 0.3 * lowest) / np.sqrt(b @ b)
     return lowest + min(reach, lowest / 2) * steps

@@ -170,7 +170,7 @@ class RollingStudy(Summarized):
             )
         if outside := int((self.sdfs.isna() & self.returns.notna()).sum().sum()):
             notes.append(
-                f"{outside} out-of-sample values of the SDFs are not finite and are left out, which "
+                f"{outside} out-of-sample values of the SDFs are not finite. Leaving them out "
                 "flatters the R2. Dispersion exponents from 1 up always give finite ones."
             )
         return notes
