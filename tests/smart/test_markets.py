@@ -145,9 +145,12 @@ def test_labels_are_aligned_and_returned():
     payoffs = pd.DataFrame(GROSS, pd.period_range("2000", periods=T, freq="M"), names)
     bid = pd.Series([0.99, 0.98, 1.0, 0.995], names[1:])
     plain = cs.minimum_dispersion(
-        GROSS, np.linspace(1, 1.01, N), errors=frictions.bid_ask(bid.to_numpy(), bid.to_numpy() + 0.01),
-        exact=[0], probabilities=SHARES,
-    )  # fmt: skip
+        GROSS,
+        np.linspace(1, 1.01, N),
+        errors=frictions.bid_ask(list(bid), list(bid + 0.01)),
+        exact=[0],
+        probabilities=SHARES,
+    )
     fit = cs.minimum_dispersion(
         payoffs,
         pd.Series(np.linspace(1, 1.01, N), names)[::-1],

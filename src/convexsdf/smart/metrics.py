@@ -44,6 +44,7 @@ def gls_r2(sdfs: Array, returns: Array) -> Any:
 
 def time_series_r2(sdfs: Array, returns: Array) -> Any:
     """The squared correlation of the SDF with each asset, averaged over assets."""
+    sdfs = sdfs / np.maximum(sdfs.max(axis=-1, keepdims=True), 1.0)  # new dates can make M huge
     moves, centred = sdfs - sdfs.mean(axis=-1, keepdims=True), returns - returns.mean(axis=0)
     explained = np.mean(
         (moves @ (centred / root_mean_square(centred)) / len(returns)) ** 2, axis=-1
