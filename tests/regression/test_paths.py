@@ -64,9 +64,13 @@ def test_the_lassos_own_bracket_is_the_general_certificate(draw, rng, shape):
 def test_a_wrong_lasso_path_is_not_certified(draw, monkeypatch):
     X, y = draw()
     expected = LS().path(X, y).coefs
-    for name in ("_homotopy", "_active_set"):
-        monkeypatch.setattr(f"convexsdf.regression.lasso.{name}", lambda *_, **__: 1.001 * expected)
+    errors = CV().fit(X, y).mse_path_
+    wrong = 1.001 * expected
+    monkeypatch.setattr(
+        "convexsdf.regression.lasso._attempts", lambda *given: [wrong[: len(given[3])]]
+    )
     assert_allclose(LS().path(X, y).coefs, expected, atol=1e-10)
+    assert_allclose(CV().fit(X, y).mse_path_, errors)
 
 
 def test_bic_is_minimized_over_the_path(draw):

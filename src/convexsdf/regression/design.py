@@ -38,8 +38,8 @@ class Design:
     count : int
         The number of observations.
     intercept : bool
-    regular : bool
-        Whether the matrix is known to be triangular and well conditioned.
+    gram : ndarray or None
+        ``matrix.T @ matrix``, if the matrix is its Cholesky factor.
     """
 
     matrix: Any
@@ -49,43 +49,47 @@ class Design:
     variances: Array
     count: int
     intercept: bool
-    regular: bool
+    gram: Array | None = None
 
     @classmethod
     def of(cls, sample: Sample, intercept: bool) -> Design:
         """Reduce a sample, leaving its columns in their units."""
         products = cross_products(sample, intercept)
-        if design := cls.from_products(products, sample.count, intercept):
+        if design := cls.from_products(products, sample.count):
             return design
         if products is not None:
             return cls.from_rows(*qr_factor(sample, intercept), sample.count, intercept)
         if sp.issparse(sample.X) and sample.whitener is None:
             return _sparse(sample, intercept)
         X, y, _, means = centred(sample, intercept)
-        return _dense(X, y, means, sample.count, intercept, False)
+        return _dense(X, y, means, sample.count, intercept)
 
     @classmethod
-    def from_products(
-        cls, products: CrossProducts | None, count: int, intercept: bool
-    ) -> Design | None:
+    def from_products(cls, products: CrossProducts | None, count: int) -> Design | None:
         """The design, unless it is too ill-conditioned to be had from cross-products."""
-        if products is None or (found := products.factor(intercept)) is None:
+        if products is None or (found := products.factor()) is None:
             return None
-        return cls.from_rows(*found, count, intercept, regular=True)
+        matrix, target, means, gram = found
+        ones, intercept = np.ones(len(gram)), products.origin is not None
+        return cls(matrix, target, means, ones, gram.diagonal().copy(), count, intercept, gram)
 
     @classmethod
-    def from_rows(
-        cls, rows: Array, means: Array, count: int, intercept: bool, *, regular: bool = False
-    ) -> Design:
+    def from_rows(cls, rows: Array, means: Array, count: int, intercept: bool) -> Design:
         """The design whose matrix and target are the columns of ``rows``."""
-        return _dense(rows[:, :-1].copy(), rows[:, -1].copy(), means, count, intercept, regular)
+        return _dense(rows[:, :-1].copy(), rows[:, -1].copy(), means, count, intercept)
+
+    @property
+    def regular(self) -> bool:
+        """Whether the matrix is known to be triangular and well conditioned."""
+        return self.gram is not None
 
     def scaled(self, scales: Array | None) -> Design:
         """Divide the columns by these numbers, or by their standard deviations."""
         if scales is None:
             scales = np.sqrt(self.variances + (self.variances == 0))
-        variances = self.variances / scales**2
-        return replace(self, matrix=self.matrix / scales, scales=scales, variances=variances)
+        matrix, variances = self.matrix / scales, self.variances / scales**2
+        gram = None if self.gram is None else self.gram / np.outer(scales, scales)
+        return replace(self, matrix=matrix, scales=scales, variances=variances, gram=gram)
 
     def in_units(self, b: Array) -> tuple[Array, Any]:
         """The coefficients of the user's columns and the intercept, for a vector or a stack."""
@@ -115,18 +119,18 @@ def centred(sample: Sample, intercept: bool) -> tuple[Array, Array, Array, Array
     means = np.append(unit @ X, unit @ y) / np.linalg.norm(ones)
     if intercept:
         X -= means[:-1] if (ones == 1).all() else np.outer(ones, means[:-1])
-    X /= np.sqrt(sample.total)
+    X *= sample.total**-0.5
     return X, (y - ones * means[-1]) / np.sqrt(sample.total), unit, origin + means
 
 
-def _dense(X: Array, y: Array, means: Array, count: int, intercept: bool, regular: bool) -> Design:
+def _dense(X: Array, y: Array, means: Array, count: int, intercept: bool) -> Design:
     with np.errstate(over="ignore"):
         variances = np.einsum("ij,ij->j", X, X)
         if not np.isfinite(variances.sum() + y @ y):
             raise InputError("The squares of X or y overflow. Rescale the data to order one.")
     if X[:, variances < TINY].any() or (y @ y < TINY and y.any()):
         raise InputError("The squares of X or y underflow. Rescale the data to order one.")
-    return Design(X, y, means, np.ones(X.shape[1]), variances, count, intercept, regular)
+    return Design(X, y, means, np.ones(X.shape[1]), variances, count, intercept)
 
 
 def _sparse(sample: Sample, intercept: bool) -> Design:
@@ -137,4 +141,4 @@ def _sparse(sample: Sample, intercept: bool) -> Design:
     varies = variances > 1e-13 * squares
     matrix = CentredSparse(X @ sp.diags_array(1.0 * varies), ones, means[:-1] * varies)
     target, scales = y - ones * means[-1], np.ones(X.shape[1])
-    return Design(matrix, target, means, scales, variances * varies, sample.count, intercept, False)
+    return Design(matrix, target, means, scales, variances * varies, sample.count, intercept)

@@ -31,18 +31,16 @@ class RowFolds:
     def __len__(self) -> int:
         return len(self.splits)
 
-    def part(self, fold: int, intercept: bool, rows: bool) -> tuple[Data, Design | None, Data]:
-        """The training data, their design if it is known already, and the held-out data.
+    def held(self, fold: int) -> tuple[Data, CrossProducts | None]:
+        """The held-out data, and the training cross-products if subtraction gives them."""
+        (train, test), rows = self.splits[fold], len(self.data.y)
+        held = self.data.take(test)
+        complement = (np.bincount(np.append(train, test), minlength=rows) == 1).all()
+        return held, self.products.without(held) if self.products and complement else None
 
-        With a design in hand nothing reads the training ``rows``, unless they are asked for.
-        """
-        sample, (train, test) = self.data, self.splits[fold]
-        held, design = sample.take(test), None
-        complement = (np.bincount(np.append(train, test), minlength=len(sample.y)) == 1).all()
-        if self.products and complement and not rows:
-            count = sample.count - held.count
-            design = Design.from_products(self.products.without(held), count, intercept)
-        return sample if design else sample.take(train), design, held
+    def training(self, fold: int) -> Data:
+        """The training data."""
+        return self.data.take(self.splits[fold][0])
 
 
 @dataclass(frozen=True)
@@ -56,9 +54,12 @@ class MomentFolds:
     def __len__(self) -> int:
         return len(self.parts)
 
-    def part(self, fold: int, intercept: bool, rows: bool) -> tuple[Data, Design | None, Data]:
+    def held(self, fold: int) -> tuple[Data, CrossProducts | None]:
+        return self.parts[fold], None
+
+    def training(self, fold: int) -> Data:
         first, *others = self.parts[:fold] + self.parts[fold + 1 :]
-        return sum(others, first), None, self.parts[fold]
+        return sum(others, first)
 
 
 def as_folds(
@@ -76,7 +77,7 @@ def as_folds(
     splits = _splits(cv, sample, groups)
     with blas_threads(sample.entries):
         products = cross_products(sample, intercept)
-        design = Design.from_products(products, sample.count, intercept)
+        design = Design.from_products(products, sample.count)
     return RowFolds(sample, design, splits, products if design else None)
 
 

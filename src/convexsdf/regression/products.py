@@ -37,16 +37,19 @@ class CrossProducts:
 
     @classmethod
     def of(cls, sample: Sample, origin: Array | None) -> CrossProducts:
-        """Accumulate a sample. A sparse one keeps zero as its origin, and so stays sparse."""
+        """Accumulate a sample. The origin is None if there is no intercept."""
         size, sparse = sample.size, sp.issparse(sample.X)
-        origin = None if sparse else origin
         products = np.zeros((size + 2, size + 2))
         with np.errstate(over="ignore", invalid="ignore"):
             for block in [slice(None)] if sparse else _blocks(sample):
-                X, *others = sample.weighted(origin, block)
-                rest = np.array(others)
-                products[:size, :size] += dense(X.T @ X)
-                products[size:, :size] += rest @ X
+                X, *columns = sample.weighted(None if sparse else origin, block)
+                rest = np.array(columns)
+                if block.start or sparse:
+                    products[:size, :size] += dense(X.T @ X)
+                else:  # a temporary this large would cost as much as a fold's product
+                    np.matmul(X.T, X, out=products[:size, :size])
+                for place in range(1 if origin is None else 2):
+                    products[size + place, :size] += rest[place] @ X
                 products[size:, size:] += rest @ rest.T
         products[:size, size:] = products[size:, :size].T
         return cls(products, sample.total, origin, products.diagonal()[:-1].copy())
@@ -57,19 +60,34 @@ class CrossProducts:
         left = np.subtract(self.products, removed, out=removed)
         return replace(self, products=left, total=self.total - part.total)
 
-    def factor(self, intercept: bool) -> tuple[Array, Array] | None:
-        """The triangular factor of ``[X, y]`` and its means; None if too few digits are right."""
-        gram, sums, weight = self.products[:-1, :-1], self.products[-1, :-1], self.products[-1, -1]
+    def centred(self) -> tuple[Array, Array, float, Array]:
+        """``X'X``, ``X'y`` and ``y'y`` over the total weight, about the means; and those means."""
+        products, size = self.products, len(self.sizes) - 1
+        gram, last = products[:size, :size] / self.total, products[size, :-1] / self.total
+        if self.origin is None:
+            return gram, last[:-1], last[-1], np.zeros(size + 1)
+        means = products[-1, :-1] / products[-1, -1]
+        root = means * np.sqrt(products[-1, -1] / self.total)
+        gram -= np.outer(root[:-1], root[:-1])
+        last -= root[-1] * root
+        return gram, last[:-1], last[-1], means + self.origin
+
+    def factor(self) -> tuple[Array, Array, Array, Array] | None:
+        """R and z with ``|R b - z|^2`` the mean squared error, the means, and ``R'R``.
+
+        Returns None if too few of their digits would be right.
+        """
         if not (np.isfinite(self.sizes).all() and self.sizes.min() > TINY):
             return None
-        means, units = sums / weight * intercept, np.sqrt(self.sizes)
-        scaled = (gram - np.outer(sums, means) if intercept else gram) / units
+        (gram, linear, square, means), units = self.centred(), np.sqrt(self.sizes / self.total)
+        scaled = np.empty((len(units), len(units)))
+        np.divide(gram, units[:-1], out=scaled[:-1, :-1])
+        scaled[:-1, -1], scaled[-1] = linear / units[-1], np.append(linear, square) / units
         scaled /= units[:, None]
         lower, failed = lapack.dpotrf(scaled.T, lower=True, overwrite_a=True)
         if failed or not lapack.dpocon(lower, 1.0, uplo="L")[0] * _CONDITION >= 1:
             return None
-        triangle = np.multiply(lower.T, units / np.sqrt(self.total), out=lower.T)
-        return triangle, means if self.origin is None else means + self.origin
+        return lower.T[:, :-1] * units[:-1], lower[-1] * units[-1], means, gram
 
 
 def cross_products(sample: Sample, intercept: bool) -> CrossProducts | None:
@@ -78,14 +96,15 @@ def cross_products(sample: Sample, intercept: bool) -> CrossProducts | None:
     if len(sample.y) <= size + 1 or (sp.issparse(sample.X) and size > _SPARSE_COLUMNS):
         return None
     require_square(size, "A dense X with more rows than columns", ", or pass a sparse matrix")
-    products = CrossProducts.of(sample, sample.first_row() if intercept else None)
+    origin = np.zeros(size + 1) if sp.issparse(sample.X) else sample.first_row()  # stay sparse
+    products = CrossProducts.of(sample, origin if intercept else None)
     if not np.isfinite(products.sizes).all():
         require_finite(sample.X)
     return products
 
 
 def qr_factor(sample: Sample, intercept: bool) -> tuple[Array, Array]:
-    """What `CrossProducts.factor` gives, several times slower and at any condition number."""
+    """The triangular factor of ``[X, y]`` and the means, at any condition number."""
     origin, triangle = sample.first_row() * intercept, np.empty((0, sample.size + 2))
     for block in _blocks(sample):
         X, y, ones = sample.weighted(origin, block)

@@ -67,7 +67,7 @@ def with_program(term: Term, program: ConeProgram | None) -> Term:
 
 def solve_alphas(model: Model, alphas: Array, prepared: Prepared | None = None) -> Fits:
     """A certified solution at each alpha, in the order given."""
-    if (prepared or len(alphas) > 1) and (alphas[1:] <= alphas[:-1]).all():
+    if prepared or len(alphas) > 1:
         size = len(model.design.scales)
         compile = prepared.compile if prepared else worth_compiling(len(alphas), size)
         if found := solve_lasso(model, alphas, compile):

@@ -15,8 +15,10 @@ from ..inference.parallel import run_tasks
 from ..inputs import as_choice
 from ..solvers.threads import blas_threads
 from ..summary import Summary
+from .design import Design
 from .fitted import AbstractPenalizedLS
 from .folds import MomentFolds, RowFolds, as_folds
+from .lasso import lasso_weights, solve_fold
 from .model import Model
 from .path import alpha_grid
 from .settings import Settings
@@ -102,7 +104,9 @@ class PenalizedLSCV(AbstractPenalizedLS):
             model = Model(settings, splits.data, splits.design)
             alphas = alpha_grid(model, self.alphas)
             prepared = Prepared.of(model, len(alphas))
-            work = partial(_fold, settings, splits, alphas, prepared)
+            plain = not (model.adaptive or settings.minimum_norm)
+            lasso = lasso_weights(model) if plain else None
+            work = partial(_fold, settings, splits, alphas, prepared, lasso)
             running: dict[str, Any] = {"n_jobs": self.n_jobs, "progress": self.progress}
             folds = run_tasks(work, range(len(splits)), title="Cross-validating", **running)
             errors, gaps = np.array(folds).transpose(1, 2, 0)
@@ -139,12 +143,24 @@ def _fold(
     splits: RowFolds | MomentFolds,
     alphas: Array,
     prepared: Prepared,
+    lasso: Array | None,
     fold: int,
 ) -> tuple[Array, Array]:
-    """The held-out mean squared error and the certified gap at each alpha."""
+    """The held-out mean squared error and the certified gap at each alpha.
+
+    ``lasso`` has the weights, if the penalty is the same lasso in every fold.
+    """
     refits = hasattr(getattr(settings.penalty, "pilot", None), "fit")
     with blas_threads(splits.data.entries):
-        train, design, held = splits.part(fold, settings.intercept, refits)
-        model = Model(settings, train, design)
+        held, products = splits.held(fold)
+        if products and lasso is not None:
+            found = solve_fold(products, settings, lasso, alphas, prepared.compile)
+            if found:
+                return held.mean_squared_errors(*found[:2]), found[2]
+        design = Design.from_products(products, splits.data.count - held.count)
+        # With a design in hand, only a pilot estimator reads the training rows.
+        model = Model(
+            settings, splits.data if design and not refits else splits.training(fold), design
+        )
         fits = solve_alphas(model, alphas, prepared)
         return held.mean_squared_errors(*model.design.in_units(fits.x)), fits.gaps
