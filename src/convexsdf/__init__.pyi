@@ -62,3 +62,4 @@ from .options.shape_tests import ShapeTest as ShapeTest
 from .options.study import OptionStudy as OptionStudy
 from .inference.projection import ConeProjection as ConeProjection
 from .inference.chi_bar import ConeTest as ConeTest
+from .regression.reading import read_regression as read_regression

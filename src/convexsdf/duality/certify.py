@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Array
-from .repairs import dual_repairs, primal_repairs, primal_tightenings
+from .repairs import clipped, dual_repairs, primal_repairs, primal_tightenings
 from .results import Certificate, Solution
 from .sides import Side, dual_side, imbalance, primal_side
 from .terms import Term
@@ -38,7 +38,8 @@ def certify(
 
         # An upper bound: x, repaired until it is feasible.
         given_primal = primal_side(terms, x, ys)
-        primal = _best(given_primal, primal_repairs(terms, given_primal, ys), lambda s: s.exact)
+        inside = clipped(terms, given_primal, ys)
+        primal = _best(inside, primal_repairs(terms, inside, ys), lambda side: side.exact)
 
         # A lower bound: the multipliers, repaired until they are feasible and close the gap.
         given_dual = dual_side(terms, primal.points[0], ys)

@@ -17,14 +17,16 @@ from .sides import Side, dual_side, imbalance, primal_side
 from .terms import Term
 
 
-def primal_repairs(terms: Sequence[Term], start: Side, ys: Sequence[Array]) -> Iterator[Side]:
-    """Clip x into the domains that bound it directly, then correct the other constraints."""
-    side, x = start, start.points[0]
+def clipped(terms: Sequence[Term], side: Side, ys: Sequence[Array]) -> Side:
+    """Move x into the domains that bound it directly, so that a sign is never off by rounding."""
     for place, term in enumerate(terms):
         if term.matrix.identity and side.misses[place].any():
-            x = x + side.misses[place]
-            side = primal_side(terms, x, ys)
-            yield side
+            side = primal_side(terms, side.points[0] + side.misses[place], ys)
+    return side
+
+
+def primal_repairs(terms: Sequence[Term], side: Side, ys: Sequence[Array]) -> Iterator[Side]:
+    """Correct the constraints that act on x through a matrix."""
     if any(side.misses[place].any() for place in _limits(terms)):
         for thorough in (False, True):
             moves = [np.where(side.rounding[:, None], 0.0, miss) for miss in side.misses]
@@ -66,7 +68,8 @@ def _corrected(
         if term.matrix.identity and term.function.traits.room is not None:
             room *= term.function.traits.room(term.image(x) / term.radius[:, None])
     maps, wanted = [terms[place].matrix for place in limits], [moves[place] for place in limits]
-    return primal_side(terms, x + least_change(maps, wanted, x, room, thorough), ys)
+    moved = primal_side(terms, x + least_change(maps, wanted, x, room, thorough), ys)
+    return clipped(terms, moved, ys)
 
 
 def dual_repairs(terms: Sequence[Term], start: Side, x: Array) -> Iterator[Side]:

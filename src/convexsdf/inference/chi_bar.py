@@ -134,7 +134,7 @@ def cone_test(
     weights = _weights(checked.root, restrictions, draws, options)
     statistic = projection.squared_distance
     if null == "zero":
-        statistic, weights = _squared_length(checked, np.asarray(projection.point)), weights[::-1]
+        statistic, weights = _squared_length(checked, statistic), weights[::-1]
     tails = _tails(statistic, len(weights))
     pvalue = min(float(tails @ weights), 1.0)
     # A draw of a polyhedral cone tells its degrees of freedom; any other only its distance.
@@ -168,19 +168,12 @@ def _weights(root: Array, cone: Cone, draws: int, options: dict[str, Any]) -> Ar
     return weights if halves.min() < 0.1 else weights / (2 * halves[np.arange(rank + 1) % 2])
 
 
-def _squared_length(estimate: Estimate, point: Array) -> float:
-    """In standard errors. It is infinite if the covariance rules out an estimate this far out."""
-    values, root = estimate.values, estimate.root
-    scales = np.linalg.norm(root, axis=1)
-    if values[scales == 0].any() or np.isnan(point).any():
+def _squared_length(estimate: Estimate, distance: float) -> float:
+    """Of the projection, by Pythagoras; infinite if the covariance rules out such an estimate."""
+    if estimate.noise is None:
         return np.inf
-    scales[scales == 0] = 1.0
-    targets = np.column_stack([values, point]) / scales[:, None]
-    u = np.linalg.lstsq(root / scales[:, None], targets, rcond=None)[0]
-    if np.abs(root @ u[:, 0] / scales - targets[:, 0]).max() > 1e-5 * max(np.abs(targets).max(), 1):
-        return np.inf
-    whole, length = (u**2).sum(axis=0)
-    return float(length) if length > 1e-12 * whole else 0.0
+    whole = float(estimate.noise @ estimate.noise)
+    return whole - distance if whole - distance > 1e-9 * whole else 0.0
 
 
 def _tails(values: Any, count: int) -> Array:

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.linalg import lstsq
 
 from ..arrays import Array
 from ..catalog.penalties import Ridge
@@ -49,6 +51,17 @@ class Estimate:
         with blas_threads(size**2):
             root = semidefinite_root(as_symmetric(covariance, "covariance", size), "covariance")
         return cls(table.values[:, 0], root, labels)
+
+    @cached_property
+    def noise(self) -> Array | None:
+        """The z with ``L z = estimate``; None if a singular covariance allows no such z."""
+        scales = np.linalg.norm(self.root, axis=1)
+        if self.values[scales == 0].any():
+            return None
+        scales[scales == 0] = 1.0
+        root, ratios = self.root / scales[:, None], self.values / scales
+        z = lstsq(root, ratios, 1e-15, lapack_driver="gelsy")[0]
+        return z if np.abs(root @ z - ratios).max() <= 1e-6 * np.abs(ratios).max() else None
 
     def labelled(self, values: Array, name: str) -> Any:
         return values if self.labels is None else pd.Series(values, self.labels, name=name)
@@ -152,7 +165,10 @@ def project_cone(
 def project(estimate: Estimate, cone: Cone, solver: str, tol: float) -> ConeProjection:
     """`project_cone` on checked input."""
     values, root = estimate.values, estimate.root
-    inside = cone.members.compose(LinearMap(cone.rows @ root), cone.rows @ values)
+    design, offset = cone.rows @ root, cone.rows @ values
+    if root.shape[1] < len(root) and estimate.noise is not None:
+        offset = design @ estimate.noise  # or rounding could put the cone's tip out of reach
+    inside = cone.members.compose(LinearMap(design), offset)
     problem = FenchelProblem(root.shape[1], distance=Ridge(), cone=inside)
     solution = problem.solve(solver=solver, tol=tol)
     if solution.certificate.status != "infeasible":

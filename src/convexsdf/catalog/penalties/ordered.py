@@ -7,12 +7,13 @@ from typing import Any
 
 import cvxpy as cp
 import numpy as np
+import scipy.sparse as sp
 from scipy.optimize import isotonic_regression
 
 from ...arrays import Array
 from ...convex.formula import number
 from ...convex.function import Function
-from ...convex.traits import Traits
+from ...convex.traits import Prox, Traits
 from ...errors import InputError
 from ...inputs import as_number
 from ..entry import AbstractEntry, as_weights, sublinear_conjugate
@@ -43,9 +44,19 @@ class FusedLasso(AbstractEntry, Function):
         size, shrink = lasso.value, lasso.prox
         assert size is not None
         assert shrink is not None
+
+        def prox(z: Array, step: float) -> Array:
+            return shrink(_denoise(z, step), step)
+
+        def jacobian(z: Array, step: float, directions: Array) -> Array:
+            x = prox(z, step)
+            runs = np.cumsum(np.append(0, np.diff(x) != 0))
+            return _averaged(directions, runs, (x != 0) | (self.sparsity == 0))
+
         return Traits(
             value=lambda x: np.abs(np.diff(x)).sum(axis=-1) + size(x),
-            prox=lambda z, step: shrink(_denoise(z, step), step),
+            prox=_stacking(prox),
+            jacobian=jacobian,
             finite=True,
         )
 
@@ -83,13 +94,39 @@ class SortedL1(AbstractEntry, Function):
             sizes[order] = isotonic_regression(shrunk, increasing=False).x
             return np.sign(z) * np.maximum(sizes, 0.0)
 
-        return Traits(value=lambda x: _descending(x) @ self.weights, prox=prox, finite=True)
+        def jacobian(z: Array, step: float, directions: Array) -> Array:
+            x = prox(z, step)
+            return _averaged(directions, np.unique(np.abs(x), return_inverse=True)[1], np.sign(x))
+
+        return Traits(
+            value=lambda x: _descending(x) @ self.weights,
+            prox=_stacking(prox),
+            jacobian=jacobian,
+            finite=True,
+        )
 
     def conjugate(self) -> Function:
         budgets = self.weights.cumsum()
         return sublinear_conjugate(
             self, gauge=lambda y: (_descending(y).cumsum(axis=-1) / budgets).max(axis=-1)
         )
+
+
+def _stacking(prox: Prox) -> Prox:
+    """Extend a prox to a stack of points, with a column of steps."""
+
+    def each(z: Array, step: Any) -> Array:
+        if z.ndim == 1:
+            return prox(z, step)
+        return np.array(list(map(prox, z, np.broadcast_to(step, (len(z), 1))[:, 0].tolist())))
+
+    return each
+
+
+def _averaged(directions: Array, clusters: Array, signs: Array) -> Array:
+    """Project on the moves that keep each cluster tied, up to signs; a zero sign cannot move."""
+    members = sp.csr_array((signs * 1.0, (clusters, np.arange(len(clusters)))))
+    return members.T @ (members @ directions / np.bincount(clusters)[:, None])
 
 
 def _descending(x: Array) -> Array:

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...arrays import Array
-from ...solvers.active_set import Separable, solve_grams, worth_compiling
+from ...solvers.active_set import Separable, solve_design, solve_grams, worth_compiling
 from ..terms import Term, multipliers_of
 from .proposal import Proposal
 
@@ -37,11 +37,35 @@ def propose(terms: Sequence[Term], tol: float) -> Proposal | None:
     whitened = rows / np.sqrt(piece.ridge)
     tables = np.concatenate([_table(term) for term in others], axis=2)
     many = worth_compiling(len(tables), len(rows))
-    y, _ = solve_grams(whitened @ whitened.T, images, tables, np.zeros(len(rows)), compile=many)
+    y, solved = solve_grams(
+        whitened @ whitened.T, images, tables, np.zeros(len(rows)), compile=many
+    )
+    moves = -y @ whitened
+    # Long multipliers that nearly cancel mean rows so dependent that their Gram matrix blurs them.
+    blurred = np.abs(y) @ np.linalg.norm(whitened, axis=1) > 300 * np.linalg.norm(moves, axis=1)
+    for point in np.flatnonzero(blurred | ~solved):
+        y[point], moves[point] = _by_qr(whitened, images, tables[point]) or (y[point], moves[point])
     found = {t.name: part for t, part in zip(others, multipliers_of(others, y), strict=True)}
-    found[square.name] = -y @ rows
-    x = centre + found[square.name] / piece.ridge
-    return Proposal(x, [found[term.name] for term in terms])
+    found[square.name] = moves * np.sqrt(piece.ridge)
+    return Proposal(centre + moves / np.sqrt(piece.ridge), [found[term.name] for term in terms])
+
+
+def _by_qr(rows: Array, images: Array, table: Array) -> tuple[Array, Array] | None:
+    """The multipliers and the move, by Lawson and Hanson's least-distance programming.
+
+    None unless every row is an equation or has a single bound, and some move meets them all.
+    """
+    ridge, low, high, lower, upper = table
+    ends = np.concatenate([lower, upper])
+    if ridge.any() or (low != high).any() or ends[np.isfinite(ends)].any():
+        return None
+    excess, norms = images - low, np.linalg.norm(rows, axis=1)
+    unit = np.max(np.abs(excess) / np.where(norms > 0, norms, np.inf)) or 1.0
+    design, target = np.vstack([rows.T, excess / unit]), np.append(np.zeros(rows.shape[1]), 1.0)
+    signs = Separable(lower=lower, upper=upper).stacked(1, len(rows))[0]
+    y, residual = solve_design(design, target, signs, np.zeros(len(rows)))
+    share = residual[-1] / unit
+    return (y / share, residual[:-1] / share) if residual[-1] > 1e-14 else None
 
 
 def _is_square(term: Term) -> bool:
