@@ -114,6 +114,13 @@ def test_zeros_are_exact_on_every_route(draw, known, declared, solver):
     assert_allclose(found, exact, atol=1e-6)
 
 
+def test_an_exact_fit_stays_on_the_fast_route(rng):
+    X, y = rng.standard_normal((20, 400)), rng.standard_normal(20)
+    fit = LS(cs.sets.NonNegative()).fit(X, y)
+    assert_allclose(fit.predict(X), y, atol=1e-10)
+    assert (fit.coef_.min(), fit.certificate_.route) == (0, "active_set")
+
+
 def test_a_box_matches_scipy(draw):
     X, y = draw()
     fit = LS(cs.sets.Box(-0.5, 1.0), fit_intercept=False).fit(X, y)

@@ -12,6 +12,7 @@ import scipy.sparse as sp
 from ..arrays import Array
 from ..catalog.sets import Box
 from ..convex.evaluator import Evaluator
+from ..convex.function import Function
 from ..duality.certify import certify
 from ..duality.results import Certificate, Solution
 from ..duality.sides import primal_side
@@ -50,15 +51,19 @@ class Prepared(NamedTuple):
     def of(cls, model: Model, count: int) -> Prepared:
         """Prepare for batches of ``count`` problems."""
         size = len(model.design.scales)
-        compile = worth_compiling(count, size)
-        if model.adaptive or is_direct(model.penalty):  # a rule's penalty differs in each fold
-            return cls(None, compile)
-        with blame("penalty"):
-            return cls(Term.of("penalty", model.penalty, size).function.program, compile)
+        # An adaptive rule gives another penalty in each fold.
+        program = None if model.adaptive else compile_penalty(model.penalty, size)
+        return cls(program, worth_compiling(count, size))
+
+
+def compile_penalty(penalty: Function, size: int) -> ConeProgram | None:
+    """The penalty's cone program, unless the active-set route can do without it."""
+    with blame("penalty"):
+        return None if is_direct(penalty) else Term.of("penalty", penalty, size).function.program
 
 
 def with_program(term: Term, program: ConeProgram | None) -> Term:
-    """The penalty's term, told what `Prepared` compiled."""
+    """The penalty's term, told what `compile_penalty` found."""
     if program is None:
         return term
     known = term.function

@@ -139,7 +139,7 @@ def _solve(
             pieces[members[place], _URGE] = -1.0
         # A coordinate that is off its kink and bounds, as at a warm start, joins at once. The
         # others wait for the minimum of that face, since most of their urge is gone by then.
-        bar, before = max(noise, 0.4 * pieces[keenest, _URGE]) if at_minimum else np.inf, count
+        bar, before = max(noise, 0.25 * pieces[keenest, _URGE]) if at_minimum else np.inf, count
         for j in range(len(x)):
             urge = pieces[j, _URGE]
             wanted = urge > bar or (urge >= 0 and pieces[j, _LEFT] < x[j] < pieces[j, _RIGHT])

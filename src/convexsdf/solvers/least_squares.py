@@ -11,14 +11,18 @@ from typing import Any, Protocol
 import numpy as np
 import scipy.sparse as sp
 from scipy.linalg import qr
+from scipy.sparse.linalg import aslinearoperator, cg
 
 from ..arrays import Array
+from ..errors import InputError
 from .active_set import Separable, solve_design, solve_grams
 
 # The path advances this many points between looks at all the columns.
 _STRIDE = 10
 # Up to this many columns, or as many as there are rows, the working set is all of them.
 _FEW = 300
+# The most entries of the working set as a dense matrix, or of its Gram matrix.
+_ENTRIES = 400_000_000
 
 
 class PenaltyPath(Protocol):
@@ -63,6 +67,8 @@ class SeparablePath:
         for row in np.flatnonzero(~solved):
             warm = x[row - 1] if row else start
             x[row], residuals[row] = solve_design(design, target, tables[row], warm)
+        # What is left of an exact fit is rounding, and would draw other columns in for nothing.
+        residuals[np.vecdot(residuals, residuals) < 1e-24 * (target @ target)] = 0.0
         return x, residuals
 
     def _part(self, rows: slice, columns: Any) -> Separable:
@@ -141,9 +147,26 @@ def ridge_path(design: Array, target: Array, ridge: Array, strengths: Array) -> 
     """Solutions and residuals under ``strength * sum of ridge x^2 / 2``, all from one SVD."""
     design, target, complete = partial_out(design, target, ridge == 0)
     roots = np.sqrt(ridge[ridge > 0])
-    right, values, left = np.linalg.svd((design / roots).T, full_matrices=False)
+    design = design / roots
+    if len(design) < len(roots):
+        # The rows' Gram matrix is far cheaper, and as good if the ridge drowns its rounding.
+        squares, left = np.linalg.eigh(design @ design.T)
+        if strengths.min() > 1e-5 * squares[-1]:
+            duals = (target @ left / (squares + strengths[:, None])) @ left.T
+            return complete(duals @ design / roots), strengths[:, None] * duals
+    right, values, left = np.linalg.svd(design.T, full_matrices=False)
     shares = (left @ target) * values / (values**2 + strengths[:, None])
     return complete(shares @ right.T / roots), target - (shares * values) @ left
+
+
+def ridge_by_products(matrix: Any, target: Array, ridges: Array) -> Array:
+    """The solution for each row of ridges, by conjugate gradients: nothing is made dense."""
+    x, linear = np.zeros(ridges.shape), target @ matrix
+    matrix = aslinearoperator(matrix)
+    for row, ridge in enumerate(ridges):
+        hessian = matrix.T @ matrix + aslinearoperator(sp.diags_array(ridge))
+        x[row] = cg(hessian, linear, x[row - 1], rtol=1e-14, maxiter=5000)[0]
+    return x
 
 
 def _with_best(kept: Array, scores: Array) -> Array:
@@ -155,6 +178,12 @@ def _with_best(kept: Array, scores: Array) -> Array:
 
 
 def _columns(matrix: Any, columns: Array) -> Array:
+    if len(columns) * max(len(columns), matrix.shape[0]) > _ENTRIES:
+        most = min(int(_ENTRIES**0.5), _ENTRIES // matrix.shape[0])
+        raise InputError(
+            f"The fit is not sparse enough: it needs {len(columns):,} columns at once, and at most "
+            f"{most:,} fit. Strengthen the penalty, or use fewer columns."
+        )
     if isinstance(matrix, np.ndarray):
         return matrix.take(columns, axis=1)
     if hasattr(matrix, "__getitem__"):

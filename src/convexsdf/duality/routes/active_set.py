@@ -13,7 +13,7 @@ from scipy.sparse.linalg import aslinearoperator
 from ...arrays import Array
 from ...solvers.active_set import Separable, worth_compiling
 from ...solvers.group_lasso import GroupPath
-from ...solvers.least_squares import SeparablePath, ridge_path, solve_path
+from ...solvers.least_squares import SeparablePath, ridge_by_products, ridge_path, solve_path
 from ...solvers.metric_prox import MetricProx, Proximable
 from ..terms import Term, multipliers_of
 from .proposal import Proposal
@@ -129,6 +129,10 @@ def _solve_separable(
     if spectral and isinstance(matrix, np.ndarray):
         strengths = ridge.max(axis=1) / ridge[0].max() * np.ones(count)
         x, residuals = ridge_path(matrix, target, ridge[0] * np.ones(size), strengths)
+        return x, residuals, residuals @ matrix
+    if plain and ridge.any() and not isinstance(matrix, np.ndarray):
+        x = ridge_by_products(matrix, target, np.broadcast_to(ridge, (count, size)))
+        residuals = target - x @ matrix.T
         return x, residuals, residuals @ matrix
     path = SeparablePath(total, count, size, worth_compiling(count, size))
     return solve_path(matrix, target, path)
