@@ -1,4 +1,6 @@
 import json
+import runpy
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -21,6 +23,7 @@ def run(tmp_path, monkeypatch):
     DAILY["vix"].rename("<b>vix").to_csv("states.csv")
     pd.Series(100 * RATE, DAILY.index, name="DGS1MO").to_csv("rates.csv")
     start = ["options", "early.csv", "late.csv", "--closes", "closes.csv"]
+    start += ["--draws", "39", "--grids", "2"]
     return lambda *more: CliRunner().invoke(app, [*start, *more])
 
 
@@ -39,10 +42,39 @@ def test_it_gives_the_librarys_fit_and_a_report(run, tmp_path):
     assert "The same curve as shrinkage falls" in page
     assert "&lt;b&gt;vix" in page
     assert "<b>vix" not in page
+    premium = fit.moments().variance_risk_premium
+    assert record["moments"]["variance_risk_premium"] == pytest.approx(premium.mean())
+    assert pd.read_csv("out/moments.csv")["variance_risk_premium"].tolist() == pytest.approx(
+        premium.tolist()
+    )
+    test = fit.test_shape("decreasing", n_draws=39, random_state=0)
+    assert record["shape_tests"][0]["pvalue"] == test.pvalue
+    assert len(record["shape_quartiles"]) == len(pd.read_csv("out/shape_quartiles.csv")) == 12
+    for title in ("The variance risk premium", "Is the SDF convex?", "The SDF by return and"):
+        assert title in page
+
+
+def test_rates_with_percent_signs_are_divided_once(run):
+    pd.Series(f"{RATE:.0%}", DAILY.index, name="rate").to_csv("signed.csv")
+    options = "--rate-units", "percent", "--json", "--draws", "0", "--rates"
+    plain, signed = (json.loads(run(*options, name).stdout) for name in ("rates.csv", "signed.csv"))
+    assert signed["sharpe_ratio"] == pytest.approx(plain["sharpe_ratio"], rel=1e-9)
+    assert signed["shape_tests"] is None
+
+
+def test_it_says_why_no_shapes_were_tested(run):
+    assert "No shapes were tested. With features" in run("--features", "price").stdout
+
+
+def test_the_example_runs_on_files(run, monkeypatch, capsys):
+    QUOTES.to_csv("quotes.csv", index=False)
+    monkeypatch.setattr("sys.argv", ["", "quotes.csv", "--closes", "closes.csv"])
+    runpy.run_path(str(Path(__file__).parents[2] / "examples/kernel_sdf.py"), run_name="__main__")
+    assert "35, 2019-01-21 to 2021-11-22" in capsys.readouterr().out
 
 
 def test_the_models_options(run):
-    result = run("--shape", "decreasing", "--costs", "1", "--shrinkage", "0.1")
+    result = run("--shape", "decreasing", "--costs", "1", "--shrinkage", "0.1", "--draws", "0")
     assert result.exit_code == 0
     assert "Sharpe ratio after costs" in result.stdout
     assert "not discounted" in " ".join(result.stdout.split())
@@ -56,6 +88,9 @@ def test_the_models_options(run):
         (["--use", "vix"], "--states"),
         (["--column", "expiry=Maturity"], "no column Maturity"),
         (["--horizon", "same-day"], "No chain fits"),
+        (["--scenarios", "1"], "scenarios must be"),
+        (["--null", "exact"], "null must be"),
+        (["--by", "vix"], "no states"),
         (["--shrinkage", "lots"], "shrinkage must be"),
     ],
 )

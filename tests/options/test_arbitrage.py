@@ -8,6 +8,7 @@ from scipy.special import ndtr
 
 import convexsdf as cs
 from convexsdf.options import arbitrage
+from convexsdf.options.portfolios import Portfolios
 
 
 def noisy(seed, dates=3, options=15, noise=0.3):
@@ -84,7 +85,7 @@ def test_portfolio_payoffs_are_the_sums_over_options(ragged, rng):
         for t, r in zip(dates, returns, strict=True)
     ]
     np.testing.assert_allclose(
-        panel.portfolio_payoffs(quantities, dates, returns), expected, atol=1e-13
+        Portfolios(panel, quantities).payoffs(dates, returns), expected, atol=1e-13
     )
 
 

@@ -206,3 +206,13 @@ def test_bad_requests(ragged):
     for message, request in requests.items():
         with pytest.raises(cs.InputError, match=message):
             request()
+
+
+def test_sizes_past_the_limits_are_refused_at_once(ragged):
+    fit = cs.KernelSDF(shrinkage=1.0).fit(ragged())
+    with pytest.raises(cs.InputError, match="at most 750,000 at a time"):
+        fit.bands(np.ones(750_001))
+    with pytest.raises(cs.InputError, match="n_draws"):
+        fit.test_shape("convex", n_draws=10**9)
+    with pytest.raises(cs.InputError, match="at most 50,000,000 options"):
+        cs.economies.BlackScholes().sample(10**8)

@@ -39,6 +39,16 @@ def test_the_fits(panel, states, shrinkage, sharpe, light):
     assert fit.refit(shrinkage=3 / 156).sharpe_ratio_ == pytest.approx(light, abs=5e-4)
 
 
+def test_the_moments(panel):
+    moments = cs.KernelSDF(states=["vix"]).fit(panel).moments()
+    volatility, vix = moments.table["implied_volatility"], panel.states["vix"] / 100
+    assert volatility.corr(vix) > 0.99
+    assert (volatility / vix).median() == pytest.approx(0.97, abs=0.02)
+    np.testing.assert_allclose(moments.scenarios["physical"].groupby("date").sum(), 1)
+    assert moments.variance_risk_premium.count() == 156
+    assert moments.variance_risk_premium.mean() < 0
+
+
 def test_vix_in_points_or_decimals(panel):
     points = cs.KernelSDF(states=["vix"]).fit(panel)
     decimals = cs.KernelSDF(states=["vix"]).fit(panel.frame.assign(vix=panel.frame["vix"] / 100))

@@ -25,3 +25,20 @@ def test_panels_and_studies_have_charts():
     assert len(cs.plot(fit.panel_, figure=Figure()).axes) == 2
     legend = cs.plot(fit.leave_one_state_out(), figure=Figure()).axes[0].get_legend()
     assert [text.get_text() for text in legend.texts] == ["all states", "without volatility"]
+
+
+def test_the_surface_and_the_quartiles_follow_the_state():
+    fit = cs.KernelSDF(states=["volatility"], shrinkage=1.0).fit(FRAME)
+    calmest = fit.panel_.states["volatility"].nsmallest(10).index
+    line = cs.plot(fit, chart="quartiles", figure=Figure()).axes[0].lines[0]
+    expected = fit.curves(line.get_xdata()).loc[calmest].median()
+    np.testing.assert_allclose(line.get_ydata(), expected)
+    axes, scale = cs.plot(fit, chart="surface", figure=Figure()).axes
+    assert (axes.get_ylabel(), scale.get_ylabel()) == ("volatility (its own units)", "SDF")
+
+
+def test_a_shape_test_draws_its_estimate_and_its_null():
+    test = cs.KernelSDF(shrinkage=1.0).fit(FRAME).test_shape("convex", n_draws=19, random_state=0)
+    estimate, null = cs.plot(test, figure=Figure()).axes
+    np.testing.assert_allclose(estimate.lines[0].get_ydata(), test.table["estimate"])
+    np.testing.assert_allclose(null.lines[0].get_xdata(), np.sort(test.draws))

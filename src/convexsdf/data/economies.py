@@ -20,6 +20,8 @@ from ..inputs import as_array, as_number
 
 __all__ = ["BlackScholes", "ChristoffersenHestonJacobs"]
 
+_MOST_OPTIONS = 50_000_000
+
 
 @dataclass(frozen=True, kw_only=True)
 class BlackScholes:
@@ -203,6 +205,11 @@ def _strikes(dates: int, options: int, jitter: float, rng: np.random.Generator) 
     """Log-moneyness in standard deviations, with a row per date."""
     _count(dates, "dates", 1)
     _count(options, "options", 2)
+    if dates * options > _MOST_OPTIONS:
+        raise InputError(
+            f"A sample holds at most {_MOST_OPTIONS:,} options. Ask for "
+            f"{_MOST_OPTIONS // options:,} dates, or fewer."
+        )
     shifts = as_number(jitter, "jitter", low=0, high=1) * rng.uniform(-0.5, 0.5, (dates, 1))
     return 6 * (np.arange(options) + shifts) / (options - 1) - 3
 

@@ -203,9 +203,11 @@ def _quote_date(
     if date is not None:
         return parse_dates(pd.Series([str(date)], [1]), name="The date option")[0]
     stamp = vendor.downloaded and re.search(vendor.downloaded, " ".join(table.preamble))
-    if stamp:
+    written = f"{stamp['day']} {stamp['time']}" if stamp else ""
+    time = pd.to_datetime(written, format="mixed", errors="coerce")
+    if stamp and pd.notna(time):
         # Before the opening at 9:30 and at weekends, the table shows the last close.
-        day = pd.Timestamp(f"{stamp['day']} {stamp['time']}") - pd.Timedelta(hours=9.5)
+        day = time - pd.Timedelta(hours=9.5)
         source = f"the last session before its download on {stamp['day']}"
     elif "last_trade" in frame:
         day, source = frame["last_trade"].max(), "the day of its latest trade"

@@ -24,10 +24,10 @@ def read_series(
 ) -> pd.DataFrame:
     """The file's columns of numbers by date. ``attrs["notes"]`` says what was skipped."""
     table = read_table(path, decimal=decimal, encoding=encoding)
-    frame, _, notes = read_plain(table, date_format=date_format)
+    frame, signed, notes = read_plain(table, date_format=date_format)
     if frame.isna().all(axis=None):
         raise InputError(f"{table.name} has dates but no numbers. Check that it is the right file.")
-    frame.attrs = {"source": table.name, "notes": tuple(notes)}
+    frame.attrs = {"source": table.name, "notes": tuple(notes), "signed": tuple(signed)}
     return frame
 
 
@@ -48,6 +48,7 @@ def read_states(path: FilePath | None, *, use: Sequence[str] | None, **text: Any
 
 
 def read_rates(path: FilePath, *, units: str, **text: Any) -> pd.DataFrame:
-    """`read_series`, in decimals."""
+    """`read_series`, in decimals. Numbers written with percent signs are decimals already."""
     percent = as_choice(units, "--rate-units", UNITS) == "percent"
-    return read_series(path, **text) / (100 if percent else 1)
+    frame = read_series(path, **text)
+    return frame / [100 if percent and name not in frame.attrs["signed"] else 1 for name in frame]

@@ -85,22 +85,6 @@ class Chains:
         gain = gross_return - self.moneyness
         return np.maximum(np.where(self.moneyness <= 1, -gain, gain), 0.0)
 
-    def portfolio_payoffs(self, quantities: Array, dates: Array, returns: Array) -> Array:
-        """What portfolios pay at pairs of a date's position and a gross return.
-
-        ``quantities`` has a row per option and a column per portfolio. A put is a call less a
-        forward, so running totals over the strikes below each return give the sum.
-        """
-        places = self.owner + 1j * self.moneyness  # complex numbers sort as pairs
-        stops = np.searchsorted(places, dates + 1j * returns)
-        money = np.searchsorted(places, np.arange(len(self)) + 1j, side="right")
-        totals = np.zeros((len(quantities) + 1, quantities.shape[1]))
-        np.cumsum(quantities, axis=0, out=totals[1:])
-        payoffs = (totals[stops] - totals[money][dates]) * (returns - 1)[:, None]
-        np.multiply(quantities, (self.moneyness - 1)[:, None], out=totals[1:])
-        np.cumsum(totals, axis=0, out=totals)
-        return payoffs - totals[stops] + totals[money][dates]
-
     def option_values(self, names: Sequence[str]) -> Array:
         """Some columns as a finite matrix, with a row per option."""
         if absent := [name for name in names if name not in self.frame]:

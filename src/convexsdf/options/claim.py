@@ -14,6 +14,7 @@ from ..errors import InputError
 from ..inference.link import apply_link
 from .functionals import Functionals, inner, inner_at_equal_states, matern
 from .panel import OptionPanel
+from .portfolios import Portfolios
 from .space import Space
 
 _ENTRIES = 20_000_000  # of a matrix of inner products, at one time
@@ -105,7 +106,7 @@ class Claim:
 
     def _traded(self, panel: OptionPanel, dates: Array, returns: Array) -> Array:
         hedges, quantities = self.holdings(panel)
-        payoffs = panel.portfolio_payoffs(quantities[:, None], dates, returns)[:, 0]
+        payoffs = Portfolios(panel, quantities[:, None]).payoffs(dates, returns)[:, 0]
         payoffs += hedges[dates] * (returns - 1) - panel.total(quantities * panel.prices)[dates]
         return self.link(self.constant - payoffs)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import numbers
 import os
 from typing import Any
 
@@ -91,13 +92,15 @@ def settlements(closes: pd.Series, expiries: Any) -> tuple[Array, Array]:
 
 def discounts(rates: Any, dates: Any, expiries: Any) -> Array:
     """``exp(-rate * days / 365)`` at each date's latest rate. A number is a constant rate."""
-    if rates is None or isinstance(rates, int | float):
-        rate = np.full(len(dates), rates or 0.0)
+    if rates is None or isinstance(rates, numbers.Real):
+        every = rate = np.full(len(dates), rates or 0.0)
     else:
-        rate = latest(one_column(as_dated(rates, "rates"), "rates", "rate"), dates)
-    if (np.abs(rate) > HIGHEST_RATE).any():
+        every = one_column(as_dated(rates, "rates"), "rates", "rate")
+        rate = latest(every, dates)
+    # All of them count: in years of low rates, percent would pass for decimals.
+    if (np.abs(every) > HIGHEST_RATE).any():
         raise InputError(
-            f"rates reach {np.nanmax(np.abs(rate)):g}, which looks like percent. Divide them by "
+            f"rates reach {np.abs(every).max():g}, which looks like percent. Divide them by "
             "100 (--rate-units percent)."
         )
     return np.exp(-rate * ((np.asarray(expiries) - np.asarray(dates)) / _DAY) / 365)

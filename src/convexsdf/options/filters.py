@@ -11,6 +11,7 @@ from ..errors import InputError
 
 _CONTRACT = ["date", "expiry", "type", "strike"]
 _MOST_REPEATS = 4
+_ABSURD = 1e30  # some databases write their largest number for a missing one
 
 
 class Sieve:
@@ -37,7 +38,7 @@ class Sieve:
 def drop_unusable(sieve: Sieve) -> None:
     """Keep one two-sided quote for each contract."""
     quotes = sieve.quotes
-    sieve.drop(~np.isfinite(quotes["strike"] + quotes["mid"]), "missing strike or price")
+    sieve.drop(~(quotes["strike"].abs() + quotes["mid"].abs() < _ABSURD), "missing strike or price")
     sieve.drop(sieve.quotes["strike"] <= 0, "strike not positive")
     if "bid" in quotes and "ask" in quotes:
         sieve.drop(sieve.quotes["ask"] < sieve.quotes["bid"], "ask below bid")

@@ -20,6 +20,8 @@ from .moments import Moments
 from .panel import OptionPanel, as_panel
 from .validation import loss
 
+_MOST_ENTRIES = 300_000_000
+
 
 class FittedKernel:
     """The methods of `KernelSDF` that read a fit and make no new one."""
@@ -59,6 +61,7 @@ class FittedKernel:
         """`curve` on every date of a panel, by default the fitted one: a row per date."""
         claim, panel = self._fitted.claim, self._panel(panel)
         grid, derivative = as_grid(returns), as_derivative(derivative)
+        _check_size(grid, max(len(panel), len(claim.basis) if claim.space.states.names else 1))
         if traded and derivative:
             raise InputError(
                 "The traded SDF has a kink at every strike. Drop traded or derivative."
@@ -83,6 +86,7 @@ class FittedKernel:
         Overlapping holding periods get HAC standard errors.
         """
         chain, grid = self._chain(date, panel), as_grid(returns)
+        _check_size(grid, 10 * len(self._fitted.model))
         width = ndtri((1 + as_number(level, "level", low=0, high=1 - 1e-12, strict=True)) / 2)
         estimate = self.curve(grid, derivative=derivative, panel=chain)
         influence = self._fitted.influence
@@ -145,6 +149,14 @@ class FittedKernel:
         if len(chain) > 1:
             raise InputError(f"{date!r} matches {len(chain)} dates. Name one, or call curves().")
         return chain
+
+
+def _check_size(grid: Array, numbers_each: int) -> None:
+    if len(grid) * numbers_each > _MOST_ENTRIES:
+        raise InputError(
+            f"{len(grid):,} returns would take {8e-9 * len(grid) * numbers_each:.1f} GB on these "
+            f"dates. Pass at most {_MOST_ENTRIES // numbers_each:,} at a time."
+        )
 
 
 def as_grid(returns: Any) -> Array:

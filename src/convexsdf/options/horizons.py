@@ -56,7 +56,7 @@ def _monthly(chains: pd.DataFrame) -> tuple[pd.DataFrame, str]:
 
 
 def _weekly(chains: pd.DataFrame) -> tuple[pd.DataFrame, str]:
-    late = (chains["day"].dt.weekday >= 3) & (chains["session"].dt.weekday >= 3)
+    late = (chains["day"].dt.day_of_week >= 3) & (chains["session"].dt.day_of_week >= 3)
     fitting = chains[late & chains["days"].between(6, 8)]
     fitting = fitting.assign(week=fitting["session"].dt.to_period("W"))
     chosen = fitting.sort_values(["session", "date"]).drop_duplicates("week", keep="last")

@@ -21,7 +21,7 @@ from .forecasts import MOMENTS, regress
 from .panel import OptionPanel
 from .quadrature import MOST_SCENARIOS, Scenarios, central_moment, gaussian_scenarios
 
-_NOT_POSITIVE = "the SDF is not positive in every scenario; dispersion='kl' keeps it so"
+_NOT_POSITIVE = "the SDF is not positive and finite in every scenario; dispersion='kl' keeps it so"
 
 
 @dataclass(frozen=True, eq=False, repr=False)

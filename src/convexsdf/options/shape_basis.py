@@ -16,6 +16,7 @@ from ..arrays import Array
 from .cells import pool
 from .functionals import inner_at_equal_states, matern
 from .panel import OptionPanel
+from .portfolios import Portfolios
 from .space import Space
 
 _KNOTS, _CELLS, _FINE = 72, 40, 512
@@ -48,18 +49,22 @@ class Curves:
         points, knots = self.space.at(returns, order, none), self.space.at(self.knots, 0, none)
         return inner_at_equal_states(points, knots) @ self.coefficients
 
-    def excess_returns(self, dates: Array, returns: Array, prices: Array) -> Array:
+    def excess_returns(self, dates: Array, returns: Array, *, repaired: bool) -> Array:
         """Of the portfolios that replicate them, at pairs of a date's position and a return."""
-        payoffs = self.panel.portfolio_payoffs(self._quantities, dates, returns)
-        payoffs += (returns - 1)[:, None] * self._hedges
-        payoffs -= self.panel.total(self._quantities * prices[:, None])[dates]
+        options, hedges, premiums = self._trades
+        payoffs = options.payoffs(dates, returns)
+        payoffs += (returns - 1)[:, None] * hedges
+        payoffs -= premiums[repaired][dates]
         return payoffs
 
     @cached_property
-    def _hedges(self) -> Array:
-        return self.derivatives(np.ones(1), 1)
+    def _trades(self) -> tuple[Portfolios, Array, list[Array]]:
+        """The options, the forwards, and each date's premium at quoted and at repaired prices."""
+        panel, quantities = self.panel, self._quantities()
+        prices = panel.prices, panel.distribution.prices
+        premiums = [panel.total(quantities * own[:, None]) for own in prices]
+        return Portfolios(panel, quantities), self.derivatives(np.ones(1), 1), premiums
 
-    @cached_property
     def _quantities(self) -> Array:
         """How many of each option replicate each function, interpolated from a fine lattice."""
         panel, fine = self.panel, _lattice(self.panel, self.space, _FINE)

@@ -18,7 +18,7 @@ from .shape_refits import Estimates, Refits
 from .shapes import SIGNS
 
 NULLS = ("simulated", "asymptotic")
-MOST_POINTS = 1000
+MOST_POINTS, MOST_DRAWS = 1000, 1_000_000
 _ENTRIES = 400_000  # of the arrays that one batch of fits or projections works on
 _ZERO = 1e-9
 
@@ -86,7 +86,8 @@ class Null:
     @classmethod
     def of(cls, kind: Any, n_draws: Any, level: Any, **options: Any) -> Null:
         level = as_number(level, "level", low=0, high=1, strict=True)
-        return cls(as_choice(kind, "null", NULLS), as_draw_count(n_draws), level, options)
+        as_number(as_draw_count(n_draws), "n_draws", high=MOST_DRAWS)
+        return cls(as_choice(kind, "null", NULLS), int(n_draws), level, options)
 
     def judge(self, refits: Refits, hypotheses: Sequence[Hypothesis]) -> list[Verdicts]:
         """Test several hypotheses, all on the same draws."""

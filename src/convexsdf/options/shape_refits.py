@@ -22,7 +22,7 @@ from .shape_basis import Curves, Loadings, largest_products
 from .space import Space
 from .validation import light_shrinkage
 
-FEWEST_DATES = 20
+FEWEST_DATES, MOST_OPTIONS = 20, 5_000_000
 _FREE = 1e4  # the slope's prior variance, over that of a typical date's portfolio
 _RIDGE = 1e-8  # on the correlations, whose rank is far below the size of a fine grid
 # Under the null the SDF moves by at most this per standard deviation, and stays above this.
@@ -33,6 +33,8 @@ def obstacle(panel: OptionPanel, space: Space) -> str:
     """Why no shape can be tested, or nothing."""
     if space.features.names:
         return "With features the SDF is no smooth curve, and has no shape. Fit without them."
+    if len(panel.prices) > MOST_OPTIONS:
+        return f"A shape test takes {MOST_OPTIONS:,} options, not {len(panel.prices):,}. Use fewer."
     fewest = FEWEST_DATES + 2 * len(space.states.names)
     return f"A shape test needs {fewest} dates, not {len(panel)}." if len(panel) < fewest else ""
 
@@ -87,7 +89,7 @@ class Refits:
         shrinkage = light_shrinkage(len(panel))
         curves, loadings = Curves.of(panel, space, shrinkage), Loadings.of(states, shrinkage)
         # At the repaired prices, every excess return has a risk-neutral mean of exactly zero.
-        possible = curves.excess_returns(implied.owner, implied.returns, implied.prices)
+        possible = curves.excess_returns(implied.owner, implied.returns, repaired=True)
         firsts = panel.starts[:-1] + 2 * np.arange(len(panel))
         variances = np.add.reduceat(implied.probabilities[:, None] * possible**2, firsts)
         weights = loadings(states)
@@ -142,9 +144,7 @@ class Refits:
 
     @cached_property
     def _realized(self) -> Array:
-        return self.curves.excess_returns(
-            np.arange(len(self.panel)), self.returns, self.panel.prices
-        )
+        return self.curves.excess_returns(np.arange(len(self.panel)), self.returns, repaired=False)
 
     @cached_property
     def _slopes(self) -> Array:

@@ -21,7 +21,7 @@ from .shape_tests import ShapeTest, hypothesis_at, reach
 from .shapes import SIGNS
 
 QUARTILES = ("low", "low-mid", "mid-high", "high")
-MOST_GRIDS = 1000
+MOST_RETURNS = 200_000  # in all grids together
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,8 +48,8 @@ class ShapeStudy(Summarized):
 
     @classmethod
     def of(cls, refits: Refits, by: Any, grids: Any, points: Any, null: Null) -> ShapeStudy:
-        _check_count(grids, "grids", MOST_GRIDS)
         _check_count(points, "points", MOST_POINTS)
+        _check_count(grids, "grids", MOST_RETURNS // points)
         by, quartiles = _quartiles(refits, by)
 
         def draw(rng: np.random.Generator, size: int) -> Array:

@@ -63,7 +63,8 @@ def _(fit: KernelSDF) -> Content:
         ),
         "shrinkage": Chart(
             "The same curve as shrinkage falls",
-            "Heavy shrinkage leaves little but a slope. Curvature appears as it is lifted.",
+            "Heavy shrinkage leaves little but a slope. Curvature appears as it is lifted. The "
+            "legend gives the shrinkage.",
             partial(
                 curves.draw_lines, lines=pd.DataFrame(ladder, grid).rename(columns="{:g}".format)
             ),

@@ -33,7 +33,7 @@ def _(moments: Moments) -> Content:
         "premium": Chart(
             "The variance risk premium",
             "Physical less risk-neutral variance. Below zero, investors pay to be insured against "
-            "variance. It shrinks with the SDF.",
+            "variance. Shrinkage pulls the estimate towards zero.",
             partial(_draw_premium, premium=premium),
         ),
         "deviations": Chart(
@@ -43,8 +43,8 @@ def _(moments: Moments) -> Content:
         ),
         "forecasts": Chart(
             "Expected and realized moves",
-            "If the expectations are right, the squares of the points' heights average to the "
-            "square of the line's.",
+            "A point per date. If the expectations are right, about two thirds of the points, or "
+            "more with fat tails, lie below the line.",
             partial(_draw_forecasts, expected=deviations["Physical"], realized=realized),
         ),
     }
