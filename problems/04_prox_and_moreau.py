@@ -17,7 +17,15 @@
 #
 # The prox of a set's indicator is the projection on it. Moreau's decomposition splits every vector
 # in two: $z = \operatorname{prox}_g(z) + \operatorname{prox}_{g^*}(z)$.
-#
+
+# %%
+import cvxpy as cp
+import numpy as np
+
+import convexsdf as cs
+from course.notebook import check, picture, todo
+
+# %% [markdown]
 # ## Task 1: declare the problem
 #
 # A `cs.FenchelProblem(n, name=term, ...)` minimizes a sum of named functions and sets over a vector
@@ -29,13 +37,6 @@
 # Shift the ridge with `compose(None, ...)`. A function can be divided by a number.
 #
 # </details>
-
-# %%
-import cvxpy as cp
-import numpy as np
-
-import convexsdf as cs
-from course.notebook import check, picture, todo
 
 
 # %%

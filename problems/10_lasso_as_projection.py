@@ -15,7 +15,15 @@
 #
 # Least squares projects $y$ on a subspace. The lasso is a projection too: its residual $y - Xb$ is
 # the point of a polyhedron that is nearest to $y$.
-#
+
+# %%
+import cvxpy as cp
+import numpy as np
+
+import convexsdf as cs
+from course.notebook import check, picture, todo
+
+# %% [markdown]
 # ## Task 1: the polyhedron
 #
 # Derive the dual, as in exercise 5, and declare that polyhedron. It does not depend on $y$.
@@ -26,13 +34,6 @@
 # be one?
 #
 # </details>
-
-# %%
-import cvxpy as cp
-import numpy as np
-
-import convexsdf as cs
-from course.notebook import check, picture, todo
 
 
 # %%

@@ -11,7 +11,16 @@
 #
 # If the columns of $X$ are dependent, the lasso of exercise 10 may have many solutions. But a
 # projection is unique, so all of them have the same residual.
-#
+
+# %%
+import cvxpy as cp
+import numpy as np
+from scipy.linalg import null_space
+
+import convexsdf as cs
+from course.notebook import check, picture, todo
+
+# %% [markdown]
 # ## Task 1: all the solutions
 #
 # Given one solution `coef`, declare the set of all solutions. You need neither $y$ nor $\alpha$.
@@ -22,14 +31,6 @@
 # convex constraint: an inequality will do.
 #
 # </details>
-
-# %%
-import cvxpy as cp
-import numpy as np
-from scipy.linalg import null_space
-
-import convexsdf as cs
-from course.notebook import check, picture, todo
 
 
 # %%

@@ -15,7 +15,16 @@
 #
 # A projection has no derivative on the boundary, only a directional one. So the error
 # $\sqrt{n} (\hat\theta - \theta)$ tends to the projection of $Z$ on a cone, and is not normal.
-#
+
+# %%
+import cvxpy as cp
+import numpy as np
+from scipy import stats
+
+import convexsdf as cs
+from course.notebook import check, picture, todo
+
+# %% [markdown]
 # ## Task 1: the limit
 #
 # Declare that cone. Some entries of $\theta$ are exactly zero.
@@ -26,14 +35,6 @@
 # `cs.sets.Box(lower, None)` takes `-np.inf` for a free entry.
 #
 # </details>
-
-# %%
-import cvxpy as cp
-import numpy as np
-from scipy import stats
-
-import convexsdf as cs
-from course.notebook import check, picture, todo
 
 
 # %%

@@ -70,6 +70,7 @@ check(distance_problem)
 # %%
 def chi_bar_pvalue(statistic, size):
     degrees = np.arange(1, size + 1)
+    # The probability of each number of negative entries.
     weights = todo()
     return todo()
 

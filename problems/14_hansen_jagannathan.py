@@ -17,7 +17,15 @@
 # how little one with the mean $m$ can vary:
 #
 # $$\min_M \; E[(M - m)^2] / 2 \quad \text{subject to} \quad E[M] = m, \quad E[M R] = 1.$$
-#
+
+# %%
+import cvxpy as cp
+import numpy as np
+
+import convexsdf as cs
+from course.notebook import check, picture, todo
+
+# %% [markdown]
 # ## Task 1: declare the problem
 #
 # For now $M$ may be negative.
@@ -27,13 +35,6 @@
 # `cs.sets.AffineSet(A, b)` is $\{M : AM = b\}$. Or write a `cs.Set` with `cp.mean`.
 #
 # </details>
-
-# %%
-import cvxpy as cp
-import numpy as np
-
-import convexsdf as cs
-from course.notebook import check, picture, todo
 
 
 # %%
@@ -66,6 +67,7 @@ check(least_variance_problem)
 # %%
 def volatility_bound(returns, mean):
     covariance = todo()
+    # How much of each asset's price the constant SDF leaves unexplained.
     shortfall = todo()
     return todo()
 

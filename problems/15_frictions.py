@@ -12,7 +12,15 @@
 # With trading costs an SDF need not match one price per asset. Its prices $E[M X]$ need only lie in
 # a set $C$, and the support function $\sigma_C(\theta)$ is what the portfolio $\theta$ costs. A
 # friction and a set of prices are two views of one thing, and exercise 2 translates between them.
-#
+
+# %%
+import cvxpy as cp
+import numpy as np
+
+import convexsdf as cs
+from course.notebook import check, picture, todo
+
+# %% [markdown]
 # ## Task 1: from frictions to a set
 #
 # You buy at `ask` and sell at `bid`. Where `shortable` is false you cannot sell at all. Declare the
@@ -24,13 +32,6 @@
 # to cost infinity? `cs.sets.Box` takes infinite bounds.
 #
 # </details>
-
-# %%
-import cvxpy as cp
-import numpy as np
-
-import convexsdf as cs
-from course.notebook import check, picture, todo
 
 
 # %%

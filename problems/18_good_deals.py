@@ -14,7 +14,16 @@
 # which by exercise 14 caps the volatility of $M$.
 #
 # The interest rate is zero. `payoffs` has a row for each state, and holds only the risky assets.
-#
+
+# %%
+import cvxpy as cp
+import numpy as np
+from scipy import stats
+
+import convexsdf as cs
+from course.notebook import check, picture, todo
+
+# %% [markdown]
 # ## Task 1: the admissible SDFs
 #
 # Declare the set of SDFs that are non-negative, have mean one, give the assets their prices, and
@@ -25,14 +34,6 @@
 # The standard deviation is a Euclidean norm, divided by the root of the number of states.
 #
 # </details>
-
-# %%
-import cvxpy as cp
-import numpy as np
-from scipy import stats
-
-import convexsdf as cs
-from course.notebook import check, picture, todo
 
 
 # %%

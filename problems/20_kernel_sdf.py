@@ -17,7 +17,15 @@
 #
 # $F$ may have infinitely many columns. The dual has one variable per date, the SDF, and needs only
 # the $T \times T$ Gram matrix $G = F F^\top$.
-#
+
+# %%
+import cvxpy as cp
+import numpy as np
+
+import convexsdf as cs
+from course.notebook import check, picture, todo
+
+# %% [markdown]
 # ## Task 1: the dual
 #
 # Complete a problem in $M$ whose value is $-P$.
@@ -29,13 +37,6 @@
 # `cs.penalties.Quadratic(G)` is $M^\top G M / 2$.
 #
 # </details>
-
-# %%
-import cvxpy as cp
-import numpy as np
-
-import convexsdf as cs
-from course.notebook import check, picture, todo
 
 
 # %%

@@ -15,7 +15,15 @@
 #
 # If $C$ holds the prices that you think possible, $\sigma_C(y)$ is the most that the portfolio $y$
 # can cost. The support function of a norm's unit ball is its dual norm.
-#
+
+# %%
+import cvxpy as cp
+import numpy as np
+
+import convexsdf as cs
+from course.notebook import check, picture
+
+# %% [markdown]
 # ## Task 1: a box
 #
 # Declare the support function of $\{x : l \le x \le u\}$.
@@ -26,13 +34,6 @@
 # expressions is convex; `cp.multiply` multiplies entry by entry.
 #
 # </details>
-
-# %%
-import cvxpy as cp
-import numpy as np
-
-import convexsdf as cs
-from course.notebook import check, picture
 
 
 # %%

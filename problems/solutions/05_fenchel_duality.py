@@ -20,7 +20,15 @@
 # To recover a step function from noisy data $z$, with $D$ the matrix of first differences, solve
 #
 # $$P = \min_x \; \|x - z\|^2 / 2 + w \|Dx\|_1.$$
-#
+
+# %%
+import cvxpy as cp
+import numpy as np
+
+import convexsdf as cs
+from course.notebook import check, picture
+
+# %% [markdown]
 # ## Task 1: the dual
 #
 # Let $u$ be the multiplier of the second term, and eliminate that of the first. Complete a problem
@@ -32,13 +40,6 @@
 # $w \|\cdot\|_1$ is the indicator of a `cs.sets.Box(lower, upper)`.
 #
 # </details>
-
-# %%
-import cvxpy as cp
-import numpy as np
-
-import convexsdf as cs
-from course.notebook import check, picture
 
 
 # %%

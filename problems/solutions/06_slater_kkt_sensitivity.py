@@ -20,15 +20,6 @@
 #
 # $$-\mu + \lambda \Sigma x - s + \nu 1 = 0, \qquad s^\top x = 0, \qquad \lambda (x^\top \Sigma x /
 # 2 - c) = 0.$$
-#
-# ## Task 1: declare the problem
-#
-# <details><summary>Hint</summary>
-#
-# `cs.penalties.Linear(slopes)`, `cs.penalties.Quadratic(Q).sublevel(level)` and `cs.sets.Simplex()`
-# are ready-made. Your own lambdas work as well.
-#
-# </details>
 
 # %%
 import cvxpy as cp
@@ -36,6 +27,18 @@ import numpy as np
 
 import convexsdf as cs
 from course.notebook import check, picture
+
+# %% [markdown]
+# ## Task 1: declare the problem
+#
+# Give the objective, the cap and the budget a term each.
+#
+# <details><summary>Hint</summary>
+#
+# `cs.penalties.Linear(slopes)`, `cs.penalties.Quadratic(Q).sublevel(level)` and `cs.sets.Simplex()`
+# are ready-made. Your own lambdas work as well.
+#
+# </details>
 
 
 # %%
@@ -90,6 +93,7 @@ check(slater_threshold)
 # %%
 def kkt_multipliers(means, covariance, x):
     held = x > 0
+    # Stationarity, as a matrix with two columns that multiplies (lam, nu).
     columns = np.column_stack([covariance @ x, np.ones(len(x))])  # solution
     lam, nu = np.linalg.lstsq(columns[held], means[held])[0]  # solution
     s = columns @ [lam, nu] - means  # solution

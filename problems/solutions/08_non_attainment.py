@@ -16,7 +16,15 @@
 # Only $x = 0$ is feasible, so the value is zero. The dual maximizes over $y \ge 0$ the function
 #
 # $$g(y) = \inf_{x \ge 0} \; -a \sqrt{x} + yx.$$
-#
+
+# %%
+import cvxpy as cp
+import numpy as np
+
+import convexsdf as cs
+from course.notebook import check, picture
+
+# %% [markdown]
 # ## Task 1: the dual function
 #
 # Declare $-g$, which is convex. Its argument is a vector of length one.
@@ -26,13 +34,6 @@
 # Set the derivative in $x$ to zero. `cp.inv_pos(y)` is $1 / y$ on $y > 0$, and infinite elsewhere.
 #
 # </details>
-
-# %%
-import cvxpy as cp
-import numpy as np
-
-import convexsdf as cs
-from course.notebook import check, picture
 
 
 # %%

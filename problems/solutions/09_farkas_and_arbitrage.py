@@ -16,7 +16,15 @@
 # - an arbitrage: a portfolio $\theta$ with $X \theta \ge 0$ and $p^\top \theta < 0$.
 #
 # One projection proves the lemma, and finds whichever exists.
-#
+
+# %%
+import cvxpy as cp
+import numpy as np
+
+import convexsdf as cs
+from course.notebook import check, picture
+
+# %% [markdown]
 # ## Task 1: the nearest consistent prices
 #
 # Complete the problem of minimizing $\|X^\top q - p\|^2 / 2$ over state prices $q$. Its value is
@@ -27,13 +35,6 @@
 # Compose `cs.penalties.Ridge()` with a matrix and an offset.
 #
 # </details>
-
-# %%
-import cvxpy as cp
-import numpy as np
-
-import convexsdf as cs
-from course.notebook import check, picture
 
 
 # %%

@@ -70,6 +70,7 @@ check(distance_problem)
 # %%
 def chi_bar_pvalue(statistic, size):
     degrees = np.arange(1, size + 1)
+    # The probability of each number of negative entries.
     weights = stats.binom.pmf(degrees, size, 0.5)  # solution
     return weights @ stats.chi2.sf(statistic, degrees)  # solution
 

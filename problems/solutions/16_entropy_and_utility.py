@@ -16,7 +16,16 @@
 #
 # It has a variable for each date. Its dual has one for each asset, and is the problem of an
 # investor with exponential utility.
-#
+
+# %%
+import cvxpy as cp
+import numpy as np
+from scipy.special import softmax
+
+import convexsdf as cs
+from course.notebook import check, picture
+
+# %% [markdown]
 # ## Task 1: the investor
 #
 # Complete a problem in the portfolio $w$ whose value is minus the least entropy. Choose the sign so
@@ -28,14 +37,6 @@
 # conjugate of entropy is `cp.log_sum_exp`. A mean is not a sum: mind $\log T$.
 #
 # </details>
-
-# %%
-import cvxpy as cp
-import numpy as np
-from scipy.special import softmax
-
-import convexsdf as cs
-from course.notebook import check, picture
 
 
 # %%

@@ -16,7 +16,15 @@
 # With many assets and few dates no such $M$ may exist, although the population has one. A search
 # for the least dispersed SDF is then infeasible, and its dual is unbounded. This is called
 # empirical duality failure. Unlike in exercise 7 there is no gap: both values are infinite.
-#
+
+# %%
+import cvxpy as cp
+import numpy as np
+
+import convexsdf as cs
+from course.notebook import check, picture
+
+# %% [markdown]
 # ## Task 1: the threshold
 #
 # Complete a problem in $M$ whose value is $\tau_{\min}$, the least $\tau$ for which an SDF exists.
@@ -26,13 +34,6 @@
 # Make the bound the objective. `cs.penalties.PNorm(2)` is the norm, not its square.
 #
 # </details>
-
-# %%
-import cvxpy as cp
-import numpy as np
-
-import convexsdf as cs
-from course.notebook import check, picture
 
 
 # %%

@@ -12,8 +12,12 @@ STATES = 30
 
 
 def _economy(rng):
-    """Three payoffs, and their prices under a positive SDF that dislikes them."""
+    """Three payoffs, and their prices under a positive SDF that dislikes them.
+
+    In the first state all three boom, so that an SDF that is linear in them is negative there.
+    """
     shocks = rng.standard_normal((STATES, 3))
+    shocks[0] = rng.uniform(2, 2.5, 3)
     sdf = np.exp(-0.5 * shocks.sum(axis=1))
     payoffs = 1 + 0.3 * shocks
     return payoffs, sdf @ payoffs / sdf.sum()
