@@ -60,7 +60,9 @@ def test_the_closed_forms_on_fifty_anomalies(anomalies):
     check_closed_forms(anomalies)
 
 
-@given(st.integers(0, 1000), st.sampled_from([0, 0.01, 0.4, 0.9, 1]), st.sampled_from(["l2", "linf"]))
+@given(
+    st.integers(0, 1000), st.sampled_from([0, 0.01, 0.4, 0.9, 1]), st.sampled_from(["l2", "linf"])
+)
 def test_either_sign_shrinks_the_whitened_alphas(simulate, seed, kappa, norm):
     R, F = simulate(dates=40, assets=6, seed=seed, alpha=0.02)
     fit = cs.SmartSDF(kappa=kappa, norm=norm, nonnegative=False).fit(R, factors=F)
@@ -264,3 +266,19 @@ def test_resamples_without_an_sdf_are_counted(simulate):
 def test_bad_options_are_named(data, options, message):
     with pytest.raises(cs.InputError, match=message):
         cs.SmartSDF(**options).fit(data[0], factors=data[1])
+
+
+@given(
+    st.integers(0, 1000), st.sampled_from(["l2", "l1", "linf"]), st.integers(0, 2), st.booleans()
+)
+def test_the_threshold_matches_the_best_worst_payoff(simulate, seed, norm, factors, whiten):
+    R, F = simulate(dates=24, assets=12 + seed % 6, factors=factors, seed=seed)
+    fit = cs.SmartSDF(kappa=1, norm=norm, whiten=whiten).fit(R, factors=F if factors else None)
+    X = np.column_stack([np.ones(24), F])
+    slopes = np.linalg.lstsq(X, R)[0]
+    Z = R.to_numpy() - X[:, 1:] @ slopes[1:]
+    Z = Z @ inverse_root(moments(Z)[1]) if whiten else 100 * Z
+    w = cp.Variable(factors + Z.shape[1])
+    size = cp.norm(w[factors:], {"l2": 2, "l1": "inf", "linf": 1}[norm])
+    worst = cp.Problem(cp.Maximize(cp.min(np.hstack([F, Z]) @ w)), [size <= 1]).solve(cp.CLARABEL)
+    assert fit.tau_min_ * (1 if whiten else 100) == pytest.approx(worst, rel=1e-6, abs=1e-7)

@@ -49,8 +49,8 @@ class SignedVariance(CressieRead):
     def phi(self, x: Array) -> Array:
         return (x - 1) ** 2 / 2
 
-    def link(self, y: Array) -> Array:
-        return 1 + np.asarray(y, dtype=float)
+    def conjugate_parts(self, y: Array) -> tuple[Array, Array, Array]:
+        return y * (1 + y / 2), 1 + y, np.ones_like(y)
 
     def __repr__(self) -> str:
         return "SignedVariance()"

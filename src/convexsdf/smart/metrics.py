@@ -12,6 +12,7 @@ from ..arrays import Array
 from ..convex.norms import p_norm
 from ..errors import InputError
 from ..inputs import as_table
+from ..solvers.threads import blas_threads
 from ..summary import Summarized, Summary
 from .sample import Sample, as_returns
 from .screening import on_dates_of, refuse_repeated_dates
@@ -153,7 +154,8 @@ def evaluate_sdf(sdf: Any, returns: Any) -> SDFScores:
 
 def _whitened(errors: Array, returns: Array) -> tuple[Array, Array]:
     means = returns.mean(axis=0)
-    root, riskless = inverse_root(returns - means, means, root_mean_square(returns))
+    with blas_threads(returns.size):
+        root, riskless = inverse_root(returns - means, means, root_mean_square(returns))
     return errors @ root, means @ root * (1.0 if riskless is None else np.nan)
 
 

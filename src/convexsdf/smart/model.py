@@ -16,13 +16,14 @@ from ..convex.maps import LinearMap
 from ..convex.norms import PNorm
 from ..duality.problem import FenchelProblem
 from ..duality.results import Solution
+from ..solvers.threads import blas_threads
 from . import arbitrage
 from .budget import least_within_budget
 from .dispersions import describe_dispersion
 from .portfolio import Link, Portfolio
 from .sample import Sample
 from .specification import Specification
-from .threshold import least_squares_threshold
+from .threshold import quick_threshold
 from .whitening import Whitening, root_mean_square, whiten
 
 
@@ -149,11 +150,15 @@ class PricingModel:
     @cached_property
     def tau_min(self) -> float:
         """The least pricing error of any admissible SDF, whatever its dispersion."""
-        # It is usually zero, and one Newton fit shows that at a hundredth of the cost.
-        if self._exact_pricing.certificate.status == "optimal":
-            return 0.0
-        # The worst payoff of the arbitrage per unit of cost: a bound that the data confirm.
-        worst = self.portfolio(self._least_error.multipliers).payoff(self.sample).min()
+        with blas_threads(self.tested.size):
+            # It is zero if some SDF prices everything, which one Newton fit shows. With under two
+            # dates a payoff that is unlikely (Wendel, 1962), so the arbitrage is sought first.
+            crowded = self.dates < 2 * (self.tested.shape[1] + self.priced.shape[1])
+            proved = crowded and self._quick_error is not None and self._quick_error.value > 0
+            if not proved and self._exact_pricing.certificate.status == "optimal":
+                return 0.0
+            # The worst payoff of the arbitrage per unit of cost: a bound that the data confirm.
+            worst = self.portfolio(self._least_error.multipliers).payoff(self.sample).min()
         significant = worst > 1e-9 * self.norm(self.errors.apply(np.ones(self.dates)))
         return float(worst / self._cost(self._least_error)) if significant else 0.0
 
@@ -182,11 +187,16 @@ class PricingModel:
         return self.problem(0.0).solve(solver=solver, tol=tol)
 
     @cached_property
+    def _quick_error(self) -> Solution | None:
+        return quick_threshold(self._threshold_problem()) if self._sign else None
+
+    @cached_property
     def _least_error(self) -> Solution:
+        return self._quick_error or self._factor_feasible(self._threshold_problem().solve())
+
+    def _threshold_problem(self) -> FenchelProblem:
         errors = self.norm.compose(self.errors)
-        problem = FenchelProblem(self.dates, errors=errors, factors=self._exact, **self._sign)
-        quick = least_squares_threshold(problem) if self._euclidean and self._sign else None
-        return quick or self._factor_feasible(problem.solve())
+        return FenchelProblem(self.dates, errors=errors, factors=self._exact, **self._sign)
 
     @property
     def _sign(self) -> dict[str, Any]:

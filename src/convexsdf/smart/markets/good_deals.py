@@ -179,7 +179,7 @@ def _bounds(
         if level is not None:
             require_affordable(level, least)
         budget = measure.domain() if level is None else budget_set(measure, max(level, least))
-        tilting = Tilting(market, claim, measure, np.asarray(closest.sdf), least, tol)
+        tilting = Tilting(closest, claim, measure, tol)
         for side, sign in (("lower", 1.0), ("upper", -1.0)):
             price = Linear(sign * claim * market.probabilities)
             problems[side] = FenchelProblem(

@@ -30,6 +30,8 @@ class MarketSDF(Summarized):
         ``M = link(-constant - payoffs @ weights)``.
     constant : float
         The position in the risk-free payoff that ``mean=`` adds; zero without it.
+    positions : ndarray
+        The weights, followed by that constant if there is one.
     pricing_errors : Series or ndarray of shape (n,)
         ``E[M X] - P``.
     errors : Set
@@ -47,13 +49,13 @@ class MarketSDF(Summarized):
     ) -> None:
         self.market, self._measure = market, measure
         self.problem, self.certificate = problem, solution.certificate
-        sdf, self._weights = solution.x, market.portfolio(solution.multipliers)
+        sdf, self.positions = solution.x, market.portfolio(solution.multipliers)
         self._errors = market.pricing_errors(sdf)
         self.sdf = market.by_state(sdf, "sdf")
         self.mean = float(market.probabilities @ sdf)
         self.volatility = float(np.sqrt(market.probabilities @ (sdf - self.mean) ** 2))
-        self.weights = market.by_asset(self._weights, "weight")
-        self.constant = float(self._weights[market.assets :].sum())
+        self.weights = market.by_asset(self.positions, "weight")
+        self.constant = float(self.positions[market.assets :].sum())
         self.pricing_errors = market.by_asset(self._errors, "pricing_error")
 
     @property
@@ -72,7 +74,7 @@ class MarketSDF(Summarized):
     def table(self) -> pd.DataFrame:
         """Each payoff's price, pricing error and weight."""
         columns = {"price": self.market.prices, "pricing_error": self._errors}
-        return pd.DataFrame(columns | {"weight": self._weights}, self.market.names.rename("asset"))
+        return pd.DataFrame(columns | {"weight": self.positions}, self.market.names.rename("asset"))
 
     def facts(self) -> dict[str, Any]:
         """The headline numbers, labelled for a summary."""
