@@ -160,6 +160,7 @@ def test_doubtful_units_need_the_option(read):
         (pd.concat([DECIMAL, DECIMAL[3:4].shift(-1, "D")]), "duplicate months: 1990-04"),
         (DECIMAL.iloc[[*range(20), 3], :2].set_axis(["Stock", "Bond"], axis=1), "duplicate dates"),
         (pd.concat([LONG, LONG[:1]]).set_index("date"), "repeats Lo 20 on 1990-01-31"),
+        (LONG.assign(asset=["lo 20", *LONG["asset"][1:]]), "'lo 20' on line 2 and 'Lo 20' on"),
         (DECIMAL.set_index("Qnt 2"), "no column of dates"),
         (DECIMAL[:1], "at least two"),
     ],
@@ -167,6 +168,10 @@ def test_doubtful_units_need_the_option(read):
 def test_what_cannot_be_returns_is_refused(read, frame, message):
     with pytest.raises(InputError, match=message):
         read(frame.to_csv())
+
+
+def test_names_that_differ_only_in_case_but_share_dates_are_two_assets(read):
+    assert list(read(LONG.to_csv().replace("Qnt 3", "QNT 2")))[1:3] == ["Qnt 2", "QNT 2"]
 
 
 def test_crsp_codes_for_missing_returns(read):

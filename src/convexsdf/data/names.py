@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 
@@ -33,6 +33,19 @@ def distinct_names(names: Iterable[str]) -> list[str]:
             label = f"{name} ({count})"
         seen[label] = None
     return list(seen)
+
+
+def lookalikes(names: Iterable[str]) -> Iterator[tuple[int, int]]:
+    """The positions of names that differ only in letter case, width or a final full stop.
+
+    >>> list(lookalikes(["Tech", "Bank", "tech."]))
+    [(0, 2)]
+    """
+    seen: dict[str, int] = {}
+    for place, name in enumerate(names):
+        first = seen.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), place)
+        if first != place:
+            yield first, place
 
 
 def find_label(labels: Iterable[str], *names: str) -> str | None:

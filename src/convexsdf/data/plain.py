@@ -11,7 +11,6 @@ from ..errors import InputError
 from ..inputs import listing
 from .dates import DATE_NAMES, is_date, parse_dates
 from .limits import check_shape
-from .names import tidy_name
 from .numbers import is_number
 from .tables import TextTable
 
@@ -113,11 +112,11 @@ def _value_column(table: TextTable, numeric: list[str]) -> str:
 
 def _widen(table: TextTable, dates: pd.DatetimeIndex, asset: str, value: str) -> pd.DataFrame:
     lines = table.cells.index
-    spelling, spellings = pd.factorize(table.cells[asset], use_na_sentinel=False)
-    merged, assets = pd.factorize(pd.Index([tidy_name(str(name)) for name in spellings]))
-    columns, (rows, days) = merged[spelling], pd.factorize(dates, sort=True)
-    if "" in assets:
-        line = lines[np.argmax(columns == assets.get_loc(""))]
+    rows, days = pd.factorize(dates, sort=True)
+    named = table.labels(asset, within=rows).array
+    columns, assets = named.codes, pd.Index(named.categories.tolist())
+    if columns.min() < 0:
+        line = lines[columns.argmin()]
         raise InputError(f"{table.name}, line {line} has no {asset}. Name the asset on every row.")
     check_shape(len(days), len(assets), f"{table.name}, with a column per asset,")
     taken = np.zeros((len(days), len(assets)), bool)

@@ -7,11 +7,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..arrays import Array
+from ..errors import InputError
 from ..inputs import listing
 from . import typed, workbooks
 from .dates import parse_dates
@@ -19,7 +21,7 @@ from .files import locate, read_blocks
 from .french import FrenchTable, is_french, read_french
 from .grid import split_blocks
 from .header import find_table, tabulate
-from .names import distinct_names, find_label, tidy_name
+from .names import distinct_names, find_label, lookalikes, tidy_name
 from .numbers import find_decimal, has_percent_signs, is_numeric, parse_numbers, with_marks
 from .text import FilePath, find_separator
 
@@ -78,6 +80,25 @@ class TextTable:
         for row, column in zip(values, columns, strict=True):
             row[:] = self._values(column, ())
         return pd.DataFrame(values.T, self.cells.index, list(columns), copy=False)
+
+    def labels(self, column: str, *, within: Any = None) -> pd.Series:
+        """A column of names as a categorical, in order of appearance, with NaN for empty cells.
+
+        Names that look like two spellings of one are refused, unless both occur with the same
+        value of ``within``, such as a date.
+        """
+        spelling, spellings = pd.factorize(self.cells[column])
+        tidied = [tidy_name(str(cell)) or None for cell in spellings.to_numpy()]
+        merged, names = pd.factorize(pd.Index(tidied, dtype=object))
+        codes = np.append(merged, -1)[spelling]
+        for first, second in lookalikes(names):
+            if within is None or not np.isin(within[codes == first], within[codes == second]).any():
+                lines = [self.cells.index[np.argmax(codes == code)] for code in (first, second)]
+                raise InputError(
+                    f"{self.name}, column {column} has {names[first]!r} on line {lines[0]} and "
+                    f"{names[second]!r} on line {lines[1]}. Spell them alike, or rename one."
+                )
+        return pd.Series(pd.Categorical.from_codes(codes, names), self.cells.index, name=column)
 
     def dates(self, column: str, *, date_format: str | None = None) -> pd.DatetimeIndex:
         """A column as calendar days; see `parse_dates`."""
