@@ -104,6 +104,13 @@ def test_damage_to_a_french_file_is_not_skipped(read):
         read(text.replace("199204", "1992x4"))
 
 
+def test_a_french_file_with_a_users_remarks(read):
+    text = re.sub(r"(?m)^(\d{6},.*)\r", r"\1,checked", french_text({"# Exported": FACTORS}))
+    frame = read(text.replace("     RF", "RF,Remarks"))
+    assert_same(frame, FACTORS / 100)
+    assert "Remarks" in frame.attrs["notes"][1]
+
+
 def test_a_french_file_converted_by_hand_is_not_divided_again(read):
     text = french_text({"": (FACTORS / 100).round(2)})
     with pytest.raises(InputError, match="--units decimal"):

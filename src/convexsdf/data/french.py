@@ -38,7 +38,7 @@ class FrenchTable:
     def holds_returns(self) -> bool:
         """False for counts of firms, sizes, ratios and the past returns that formed portfolios."""
         words = _words(self.title)
-        return bool(words & {"returns", "factors"}) and "prior" not in words
+        return self.holds_factors or bool(words & {"returns", "factors"} and "prior" not in words)
 
     @property
     def holds_factors(self) -> bool:
@@ -131,7 +131,8 @@ def _title(above: list[Row], first: Row) -> str:
     """The words directly above the header, without the formula that some titles go on to give."""
     header = above[-1]
     adjacent = [row for gap, row in enumerate(reversed(above)) if row.line == header.line - gap]
-    title = " ".join(" ".join(cell for row in adjacent[:0:-1] for cell in row.cells).split())
+    titles = [row for row in adjacent[:0:-1] if not row.cells[0].startswith("# ")]
+    title = " ".join(" ".join(cell for row in titles for cell in row.cells).split())
     title = re.sub(r"^For portfolios formed in June of year t | Calculated .*", "", title)
     if title.lower().startswith("this file was created"):
         title = " ".join(above[-2].cells) if "--" in title else ""

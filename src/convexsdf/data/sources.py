@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..inputs import as_choice
+from ..inputs import as_choice, listing
 from .french import FrenchTable
 from .frequency import find_frequency, on_calendar
 from .plain import read_plain
@@ -95,12 +95,16 @@ def read_source(source: FilePath | pd.DataFrame | pd.Series, reading: Reading, r
 def _from_french(cells: TextTable, table: FrenchTable, reading: Reading) -> Source:
     name = cells.name
     date, *columns = cells.cells.columns
-    frame = cells.frame(columns)
+    remarks = [column for column in columns if not cells.is_numeric(column)]
+    frame = cells.frame([column for column in columns if column not in remarks])
+    notes = [f"{name}: left out the columns that are not numbers: {listing(remarks)}."] * bool(
+        remarks
+    )
     # A date_format is meant for the user's own files, which may be read along with this one.
     frame = on_calendar(without_missing_codes(frame).set_axis(cells.dates(date)), name)
     if not table.holds_returns:
         note = f'{name}: the table "{table.title}" holds no returns and is left as written.'
-        return Source(name, frame, None, (note,), table.title)
+        return Source(name, frame, None, (note, *notes), table.title)
     units = reading.units if looks_decimal(frame) else "percent"
     if units is None:
         raise InputError(
@@ -110,7 +114,8 @@ def _from_french(cells: TextTable, table: FrenchTable, reading: Reading) -> Sour
         )
     note = f'{name}: French library file, table "{table.title}", in {units}.'
     kind = "excess" if table.holds_factors else "total"
-    return Source(name, frame / 100 if units == "percent" else frame, kind, (note,), table.title)
+    decimals = frame / 100 if units == "percent" else frame
+    return Source(name, decimals, kind, (note, *notes), table.title)
 
 
 def _from_plain(table: TextTable, reading: Reading) -> Source:
