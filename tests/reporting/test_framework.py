@@ -6,11 +6,13 @@ from xml.etree import ElementTree
 import matplotlib
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from matplotlib.figure import Figure
 
 import convexsdf as cs
 from convexsdf.reporting.content import Content, describe
+from convexsdf.reporting.output import csv_text
 from convexsdf.reporting.page import save
 
 NAMES = ["<script>alert(1)</script>", "=1+1", "$x$", r"$\broken{$", "a_b%", "\u682a\u5f0f"]
@@ -103,3 +105,9 @@ def test_a_failed_write_changes_nothing(arbitrage, tmp_path, monkeypatch, failur
     with pytest.raises((cs.InputError, KeyboardInterrupt)):
         save(arbitrage, tmp_path)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
+
+
+@pytest.mark.parametrize("dtype", [object, "string", "category", pd.ArrowDtype(pa.string())])
+def test_formulas_stay_text_in_every_kind_of_column(dtype):
+    frame = pd.DataFrame({"=a": pd.Series(["=1+1", "@b"], dtype=dtype)})
+    assert csv_text(frame) == "index,'=a\n0,'=1+1\n1,'@b\n"

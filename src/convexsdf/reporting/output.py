@@ -56,7 +56,7 @@ def csv_text(frame: pd.DataFrame) -> str:
     """
     flat = frame.reset_index(allow_duplicates=True).rename(columns=_inert)
     for place, dtype in enumerate(flat.dtypes):
-        if dtype.kind == "O":
+        if dtype.kind in "OU":
             flat.isetitem(place, flat.iloc[:, place].map(_inert))
     return flat.to_csv(index=False, lineterminator="\n")
 
