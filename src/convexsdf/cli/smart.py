@@ -16,7 +16,7 @@ def smart(
     returns: Annotated[
         list[Path],
         typer.Argument(
-            metavar="RETURNS", help="French-library files (CSV, TXT or zip) or plain CSV files."
+            metavar="RETURNS", help="French-library files, or CSV, Excel, Parquet or Stata tables."
         ),
     ],
     factors: Annotated[

@@ -94,7 +94,8 @@ def require_affordable(level: float, least: float) -> None:
 
 def newton_pair(problem: FenchelProblem, tol: float) -> Pair | None:
     """What the Newton route proposes, not yet certified; None if the route does not apply."""
-    proposal = ROUTES["newton"](problem.compile(), tol)
+    with np.errstate(all="ignore"):  # a trial may overshoot the link's domain
+        proposal = ROUTES["newton"](problem.compile(), tol)
     if proposal is None or proposal.rays:
         return None
     return proposal.x[0], {
@@ -144,8 +145,8 @@ def solve_within_budget(
     if pair is not None:
         terms = problem.compile()
         x, given = pair
-        pulls: Any = (t.matrix.adjoint(given[t.name]) for t in terms if t.name != "budget")
-        given["budget"] = -sum(pulls)
+        pulls = [t.matrix.adjoint(given[t.name]) for t in terms if t.name != "budget"]
+        given["budget"] = -np.sum(pulls, axis=0)
         multipliers = [given[term.name][None] for term in terms]
         solution = certify(terms, x[None], multipliers, tol=tol, route="newton")[0]
         if solution.certificate.status == "optimal" or solver == "newton":

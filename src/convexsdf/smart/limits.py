@@ -12,7 +12,7 @@ MOST_ENTRIES = 200_000_000
 
 def require_fits(data: Any, name: str) -> None:
     """Refuse a table of dates by assets that is too large to be copied and factored."""
-    shape = getattr(data, "shape", ())
+    shape: Any = getattr(data, "shape", ())
     if len(shape) != 2:
         return
     dates, assets = shape

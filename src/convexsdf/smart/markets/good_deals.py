@@ -172,7 +172,8 @@ def _bounds(
     title: str, market: Market, claim: Array, measure: Function, level: Any, solver: str, tol: float
 ) -> PriceBounds:
     level = None if level is None or level == np.inf else as_number(level, "max_dispersion", low=0)
-    problems, solutions, found = {}, {}, {}
+    problems, solutions = {}, {}
+    found: dict[str, Any] = {}
     with blas_threads(market.payoffs.size):
         closest = least_dispersed(market, measure, solver, tol)
         least = closest.certificate.primal_value

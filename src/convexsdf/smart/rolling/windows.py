@@ -121,7 +121,7 @@ class Strategies:
         solved = [row for row in found if found[row].certificate.status == OPTIMAL]
         solutions = [found[row] for row in solved]
         fit.record(solved, model.portfolios(solutions), [s.certificate for s in solutions])
-        for row in np.flatnonzero(taus < model.tau_min):
+        for row in np.flatnonzero(taus < model.tau_min).tolist():
             fit.statuses[row] = f"no SDF: kappa is below {model.tau_min / model.tau_max:.4g}"
         fit.statuses[:] = [status or "not certified" for status in fit.statuses]
 
