@@ -63,3 +63,8 @@ from .options.study import OptionStudy as OptionStudy
 from .inference.projection import ConeProjection as ConeProjection
 from .inference.chi_bar import ConeTest as ConeTest
 from .regression.reading import read_regression as read_regression
+from .smart.markets.existence import ArbitrageTest as ArbitrageTest
+from .smart.markets.good_deals import PriceBounds as PriceBounds
+from .smart.markets.results import MarketSDF as MarketSDF
+from .smart.metrics import SDFScores as SDFScores
+from .smart.rolling.results import RollingStudy as RollingStudy

@@ -82,7 +82,8 @@ def read_regression(
             )
     if not (names or levels):
         raise InputError(f"{table.name} has no regressor. Keep a column of numbers.")
-    text = table.cells[levels].map(lambda cell: None if _is_blank(cell) else str(cell))
+    labels = {name: table.labels(name).astype(object) for name in levels}
+    text = pd.DataFrame(labels, table.cells.index).map(lambda x: None if _is_blank(x) else x)
     frame = _complete(table.frame(list(dict.fromkeys(own + names))).join(text), notes)
     X = frame[names]
     if levels:

@@ -5,7 +5,7 @@ active face from the prox and solves one linear system per face. The forward-bac
 smooth function with the same minimizer, safeguards it (Stella, Themelis and Patrinos, 2017).
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -14,6 +14,9 @@ import numpy as np
 from scipy.linalg import lapack
 
 from ..arrays import Array
+
+# How many times longer than the safe step that of block pivoting is.
+_LONG = 1e3
 
 
 @dataclass(frozen=True)
@@ -83,7 +86,7 @@ class MetricProx:
 
         current = trial(centre)
         target = reduction * current.residual
-        for _ in range(60):
+        for iteration in range(60):
             if current.residual <= max(target, 2e-15 * (current.forward @ current.forward) ** 0.5):
                 return current.backward
             if self._factor is not None:
@@ -91,11 +94,34 @@ class MetricProx:
                 if chord.residual <= 0.1 * current.residual and _no_worse(chord, current):
                     current = chord
                     continue
+            if iteration in (3, 12):
+                pivoted = map(trial, self._pivots(penalty, current.backward, centre, gradient))
+                current = min([current, *pivoted], key=lambda candidate: candidate.envelope)
             matrix = -penalty.jacobian(current.forward, step, self._contraction)
             matrix.flat[:: len(matrix) + 1] += 1 + 1e-15
             self._factor = lapack.dgetrf(matrix.T, overwrite_a=True)[:2]
             current = _search(trial, current, self._direction(current))
         return None
+
+    def _pivots(
+        self, penalty: Proximable, point: Array, centre: Array, gradient: Array
+    ) -> Iterator[Array]:
+        """Full Newton steps on R for a very long step, which is block pivoting.
+
+        The safe step is too short for an ill-conditioned Hessian: an entry that crosses a kink
+        stays across, where it should stop. These steps need not converge, so they end when they stall.
+        """
+        step, identity = _LONG * self.step, np.eye(len(point))
+        misses = [np.inf]
+        for _ in range(20):
+            forward = point - step * (gradient + self.hessian @ (point - centre))
+            miss = penalty.prox(forward, step) - point
+            misses.append(miss @ miss)
+            if not 1e-18 * (point @ point) < misses[-1] < max(misses[-4:-1]):
+                return
+            matrix = identity - penalty.jacobian(forward, step, identity - step * self.hessian)
+            point = point + lapack.dgesv(matrix, miss)[2]
+            yield point
 
     def _direction(self, current: _Trial) -> Array:
         assert self._factor is not None
