@@ -114,6 +114,15 @@ def test_zeros_are_exact_on_every_route(draw, known, declared, solver):
     assert_allclose(found, exact, atol=1e-6)
 
 
+def test_exact_zeros_keep_a_declared_equality(draw):
+    X, y = draw()
+    exact = LS(cs.sets.Simplex()).fit(X, y).coef_
+    found = LS(cs.Set(lambda b: [b >= 0, cp.sum(b) == 1])).fit(X, y).coef_
+    assert_array_equal(found == 0, exact == 0)
+    assert not found.all()
+    assert found.sum() == pytest.approx(1, abs=1e-14)
+
+
 def test_an_exact_fit_stays_on_the_fast_route(rng):
     X, y = rng.standard_normal((20, 400)), rng.standard_normal(20)
     fit = LS(cs.sets.NonNegative()).fit(X, y)

@@ -142,6 +142,11 @@ class _Common:
         notes = [_FRAGILE.format("6%"), *self.notes]
         if chosen.name == "numerical":
             notes.append("alpha is assumed to shrink like one over the root of the sample size.")
+        if (doubtful := (x != 0) & (chosen.centre == 0)).any():
+            notes.append(
+                f"Trust the intervals of {listing(names[doubtful])} least: the fit keeps them, but "
+                "they are close enough to zero to be resampled as zero."
+            )
         if found.lost_rank:
             notes.append("Some resamples lost rank, so all were redrawn with exponential weights.")
         return Inference(

@@ -10,12 +10,9 @@ import numpy as np
 import scipy.sparse as sp
 
 from ..arrays import Array
-from ..catalog.sets import Box
 from ..convex.evaluator import Evaluator
 from ..convex.function import Function
-from ..duality.certify import certify
 from ..duality.results import Certificate, Solution
-from ..duality.sides import primal_side
 from ..duality.solve import solve_terms
 from ..duality.terms import Term, blame
 from ..errors import SolverError
@@ -23,6 +20,7 @@ from ..solvers.active_set import worth_compiling
 from ..solvers.program import ConeProgram
 from .lasso import solve_lasso
 from .model import Model, is_direct
+from .zeros import regraded, with_exact_zeros
 
 
 class Fits(NamedTuple):
@@ -105,7 +103,7 @@ def solve_exactly(terms: Sequence[Term], solver: str, tol: float) -> list[Soluti
     solutions = solve_terms(terms, solver, tol)
     for row, solution in enumerate(solutions):
         if solution.certificate.route != "active_set" and solution.certificate.status == "optimal":
-            solutions[row] = _with_exact_zeros([t.select([row]) for t in terms], solution, tol)
+            solutions[row] = with_exact_zeros([t.select([row]) for t in terms], solution, tol)
     return solutions
 
 
@@ -119,47 +117,6 @@ def _as_squares(loss: Term) -> Term:
     return replace(loss, function=Evaluator(loss.function.function, size, program))
 
 
-def _with_exact_zeros(terms: Sequence[Term], solution: Solution, tol: float) -> Solution:
-    """Set the near-zero coefficients to zero, if need be solve again, and keep what certifies.
-
-    The new pair must be as accurate as the old, so a small coefficient that is real survives.
-    """
-    loss, certificate = terms[0], solution.certificate
-    tol = min(tol, max(10 * certificate.gap, 1e-12))
-    effects = np.abs(solution.x) * loss.matrix.column_norms
-    effects /= np.linalg.norm(loss.offset) or 1.0
-    for small in (effects <= 1e-6, effects <= 1e-9):
-        if not solution.x[small].any():
-            break
-        if zeroed := _zeroed(terms, solution.x, small, solution, tol):
-            return zeroed
-        room = np.where(small, 0.0, np.inf)
-        fixed = Term.of("zeros", Box(-room, room).indicator(), len(small))
-        again = solve_terms([*terms, fixed], certificate.route, tol)[0]
-        if zeroed := _zeroed(terms, again.x, small, solution, tol):
-            return zeroed
-    return solution
-
-
-def _zeroed(
-    terms: Sequence[Term], x: Array, small: Array, dual: Solution, tol: float
-) -> Solution | None:
-    """``x`` with these entries zero, if the multipliers of ``dual`` certify it."""
-    x, route = np.where(small, 0.0, x), dual.certificate.route
-    multipliers = [dual.multipliers[term.name][None] for term in terms]
-    known, side = dual.certificate, primal_side(terms, x[None], multipliers)
-    if known.evidence == "bracket" and side.exact[0]:
-        # The lower bound stands, and for a declared penalty it costs more than the solve.
-        value = float(side.cost[0])
-        width, size = abs(value - known.dual_value), max(abs(value), abs(known.dual_value))
-        if width < tol * size:
-            found = replace(known, primal_value=value, gap=width / size)
-            return Solution(x, dual.multipliers, found)
-    graded = certify(terms, x[None], multipliers, tol=tol, route=route, as_given=True)[0]
-    optimal = graded.certificate.status == "optimal" and np.isfinite(x).all()
-    return replace(graded, x=x) if optimal else None
-
-
 def _unpenalized(model: Model) -> Solution:
     """The fit at alpha zero. Of many equally good ones, it is the shortest."""
     terms, settings = model.problem(0.0).compile(), model.settings
@@ -167,8 +124,7 @@ def _unpenalized(model: Model) -> Solution:
     unique = model.design.regular or model.ridge or not isinstance(model.design.matrix, np.ndarray)
     if unique or not (model.penalty.traits().finite and model.geometry.singular):
         return solution
-    nothing = np.zeros(len(solution.x), dtype=bool)
-    return _zeroed(terms, model.initial, nothing, solution, settings.tol) or solution
+    return regraded(terms, model.initial, solution, settings.tol) or solution
 
 
 def _explain(model: Model, solution: Solution) -> None:
