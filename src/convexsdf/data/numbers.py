@@ -65,10 +65,13 @@ def is_numeric(cells: pd.Series) -> bool:
 
 
 def has_percent_signs(cells: pd.Series) -> bool:
-    """Whether any cell has a percent sign."""
+    """Whether a column is in percent signs. `parse_numbers` lets only zeros go without theirs."""
     if cells.dtype.kind == "f":
         return False
-    return bool(pc.any(pc.match_substring(as_arrow(cells), "%")).as_py())
+    text = as_arrow(cells)
+    if abs(_value(text[0].as_py(), ".")) > 0:
+        return "%" in text[0].as_py()
+    return bool(pc.any(pc.match_substring(text, "%")).as_py())
 
 
 def with_marks(cells: pd.Series) -> Iterator[str]:
