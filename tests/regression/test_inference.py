@@ -113,7 +113,7 @@ def test_each_replicate_is_a_refit_to_recentred_rows(draw, penalty, scheme):
         refit = LS(used, alpha=0.1 * stretch).fit(X, X @ centre + stretch * plain.resid, count)
         assert_allclose(found.draws.iloc[row], (refit.coef_ - centre) / stretch, atol=1e-6)
         assert_allclose((found.draws + found.conjugate_draws).iloc[row], pilot - ls, atol=1e-10)
-    assert "as little as 6%" in found.notes[0]
+    assert "as little as 7%" in found.notes[0]
 
 
 def test_the_bootstrap_does_not_depend_on_the_workers(draw):

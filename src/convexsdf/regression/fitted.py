@@ -85,7 +85,7 @@ class AbstractPenalizedLS(RegressorMixin, BaseEstimator):
         method : {"least_squares", "oracle", "bootstrap"}
             The default is centred at ``coef_ + conjugate_coef_`` and holds its level for
             coefficients of any size. The others are valid only if each coefficient is zero or
-            large, and cover as little as 6% otherwise.
+            large, and cover as little as 7% otherwise.
         covariance : {"hc3", "homoskedastic", "hac"}
             For "hac" the rows must be in time order.
         level : float

@@ -139,7 +139,7 @@ class _Common:
             "Replicates": len(draws),
             "Largest certified gap": f"{found.gaps.max():.1e}",
         }
-        notes = [_FRAGILE.format("6%"), *self.notes]
+        notes = [_FRAGILE.format("7%"), *self.notes]
         if chosen.name == "numerical":
             notes.append("alpha is assumed to shrink like one over the root of the sample size.")
         if (doubtful := (x != 0) & (chosen.centre == 0)).any():
