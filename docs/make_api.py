@@ -55,7 +55,9 @@ def entries(name, thing):
             yield f"- `{name}.{inner}{signature(member)}`: {purpose(member)}"
         return
     made_for_you = inspect.isclass(thing) and (
-        "Made by" in purpose(thing) or issubclass(thing, Exception) or hasattr(thing, "__match_args__")
+        "Made by" in purpose(thing)
+        or issubclass(thing, Exception)
+        or hasattr(thing, "__match_args__")
     )
     yield f"- **`{name}{'' if made_for_you else signature(thing)}`**: {purpose(thing)}"
     for inner, member in methods(thing) if inspect.isclass(thing) else ():

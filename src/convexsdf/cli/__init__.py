@@ -22,8 +22,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for name, command in {"demo": demo, "smart": smart, "regress": regress, "options": kernel}.items():
-    app.command(name, cls=Command)(command)
+app.command(cls=Command)(demo)
+app.command(cls=Command)(smart)
+app.command(cls=Command)(regress)
+app.command("options", cls=Command)(kernel)
 
 
 def main() -> None:

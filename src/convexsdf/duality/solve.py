@@ -74,7 +74,7 @@ def _conic(terms: Sequence[Term], solver: str, tol: float) -> Solution:
     program, graded = whole_program(terms), []
     searched = False
     for answer in attempts(program, solver):
-        if not answer.within(np.inf) and not searched:
+        if answer.residual > 1e-5 and not searched:
             searched, proof = True, disprove(terms, solver)
             if proof is not None:
                 return proof

@@ -109,7 +109,7 @@ class MetricProx:
         """Full Newton steps on R for a very long step, which is block pivoting.
 
         The safe step is too short for an ill-conditioned Hessian: an entry that crosses a kink
-        stays across, where it should stop. These steps need not converge, so they end when they stall.
+        stays across, where it should stop. The steps end if they stall.
         """
         step, identity = _LONG * self.step, np.eye(len(point))
         misses = [np.inf]
