@@ -1,4 +1,4 @@
-"""Time the kernel SDF: ``python benchmarks/kernel_sdf.py [paper] [daily] [features]``."""
+"""Time the kernel SDF: ``python benchmarks/kernel_sdf.py [paper] [daily] [shapes] [features]``."""
 
 import resource
 import sys
@@ -61,6 +61,19 @@ def daily() -> None:
     print_table([{**row, "Peak memory of the process, GB": peak}])
 
 
+def shapes() -> None:
+    """A shape test with 999 simulated refits, against as many full fits and their errors."""
+    rows = []
+    for dates, options in ((276, 87), (1000, 31)):
+        panel, grid = cs.OptionPanel(sample(dates, options)), np.linspace(0.9, 1.1, 25)
+        model = cs.KernelSDF(states=["volatility"], shrinkage=3 / dates)
+        ours = seconds(lambda m=model, p=panel: m.fit(p).test_shape("convex"), budget=2)
+        one = seconds(lambda m=model, p=panel, g=grid: m.fit(p).bands(g, derivative=2), most=5)
+        row = {"Dates": dates, "Shape test, s": ours, "1,000 full fits (from one), s": 1000 * one}
+        rows.append(row | {"Ratio": 1000 * one / ours})
+    print_table(rows)
+
+
 def features() -> None:
     """Every feature, at the paper's size and on 2,000 dates."""
     state, grid = {"states": ["volatility"]}, np.linspace(0.85, 1.15, 100)
@@ -81,7 +94,10 @@ def features() -> None:
         runs = {name: (cs.KernelSDF(**model).fit, panel) for name, model in models.items()}
         runs |= {"Curve": (fit.curve, grid), "Curves of all dates": (fit.curves, grid)}
         runs |= {"Bands": (fit.bands, grid), "Holdings": (fit.holdings, None)}
-        runs |= {"Predict": (fit.predict, panel)}
+        runs |= {"Predict": (fit.predict, panel), "Moments": (fit.moments, 3)}
+        noise = np.random.default_rng(0).uniform(0.9, 1.1, len(panel.prices))
+        noisy = cs.OptionPanel(panel.frame.assign(price=noise * panel.prices))
+        runs |= {"Repair": (cs.OptionPanel.repaired, noisy), "Study": (cs.OptionStudy.of, fit)}
         for name, (run, argument) in runs.items():
             start = time.perf_counter()
             run(argument)
@@ -90,5 +106,5 @@ def features() -> None:
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ["paper", "daily", "features"]:
-        {"paper": paper, "daily": daily, "features": features}[name]()
+    for name in sys.argv[1:] or ["paper", "daily", "shapes", "features"]:
+        {"paper": paper, "daily": daily, "shapes": shapes, "features": features}[name]()

@@ -29,8 +29,9 @@ class Case:
 
     The flat and linear SDFs have Black-Scholes prices. The linear one is proportional to
     ``1 - 0.2 z``, with z the standardized return, and is held at 0.1 beyond z = 4.5. With a state,
-    volatility varies by 30% across dates, and the test is at its median. Noise moves each price
-    by 5% of itself and a tick. With an overlap, each holding period spans that many later dates.
+    volatility varies by 30% across dates, and the test is at its median, or if ``high`` at that of
+    its top quartile. Noise moves each price by up to 5% and half a tick. With an overlap, each
+    holding period spans that many later dates.
     """
 
     sdf: str
@@ -38,6 +39,7 @@ class Case:
     state: bool = False
     noisy: bool = False
     overlap: int = 0
+    high: bool = False
 
     def chains(self, rng: np.random.Generator) -> cs.OptionPanel:
         """Strikes, prices and states."""
@@ -76,7 +78,8 @@ def statistics(case: Case, rng: np.random.Generator, samples: int) -> np.ndarray
     panel = case.chains(rng)
     shared = Refits.of(panel, Space.of(panel, ["volatility"] * case.state, None, None))
     volatility = panel.states["volatility"].to_numpy() if case.state else np.full(case.dates, 0.2)
-    hypotheses = [hypothesis_at(shared, shape, None, None) for shape in SHAPES]
+    where = {"volatility": np.quantile(volatility, 0.875)} if case.high else None
+    hypotheses = [hypothesis_at(shared, shape, where, None) for shape in SHAPES]
     state, fits = hypotheses[0].state[None], {1: [], 2: []}
     for _ in range(samples):
         refits = replace(shared, returns=case.returns(volatility, rng))
@@ -108,7 +111,7 @@ def rejections(case: Case, samples: int, n_jobs: int) -> dict[str, object]:
     labels = {
         "SDF": case.sdf,
         "Dates": f"{case.dates:,}" + f", overlap {case.overlap}" * bool(case.overlap),
-        "State": "yes" if case.state else "no",
+        "State": "high" if case.high else "median" if case.state else "none",
         "Quotes": "noisy" if case.noisy else "exact",
     }
     cells = (f"{ours:.1f} ({theirs:.1f})" for ours, theirs in rates)
@@ -124,7 +127,11 @@ STUDIES = {
         for noisy in (False, True)
     ],
     "power": [Case("GARCH", dates) for dates in (276, 1000, 5000)],
-    "more": [Case("Flat", 60), Case("Flat", 1000, overlap=4)],
+    "more": [
+        Case("Flat", 60),
+        Case("Flat", 1000, overlap=4),
+        *(Case("Linear", dates, state=True, high=True) for dates in (276, 1000)),
+    ],
 }
 
 if __name__ == "__main__":

@@ -106,7 +106,10 @@ def test_monthly_and_weekly_horizons(daily_file):
     assert monthly["date"].dt.strftime("%m-%d").tolist() == ["01-20", "02-24", "03-23", "04-20"]
     assert monthly["expiry"].dt.strftime("%m-%d").tolist() == ["02-21", "03-20", "04-17", "05-15"]
     weekly = build(daily_file[daily_file["date"] != "2020-04-10"], closes=None, horizon="weekly")
-    assert weekly.dates[weekly.dates.weekday != 4].strftime("%m-%d").tolist() == ["04-09", "04-30"]
+    assert weekly.dates[weekly.dates.day_of_week != 4].strftime("%m-%d").tolist() == [
+        "04-09",
+        "04-30",
+    ]
     assert len(weekly) == 18
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from ..errors import InputError
 from ..inputs import as_choice, as_number, listing
@@ -90,6 +91,8 @@ def read_options(
     order = [name for name in _FIRST if name in frame]
     frame = frame[order + [name for name in frame if name not in order]].reset_index(drop=True)
     frame.attrs = {"source": table.name, "layout": layout, "notes": tuple(notes)}
+    del table
+    pa.default_memory_pool().release_unused()  # the text's memory, which NumPy could not reuse
     return frame
 
 

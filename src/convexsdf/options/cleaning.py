@@ -79,17 +79,11 @@ def _add_forwards(sieve: Sieve, rates: Any, notes: list[str]) -> None:
 
 
 def _select_options(sieve: Sieve, liquid_only: bool) -> None:
-    quotes = sieve.quotes
-    unit = quotes["forward"] * quotes["discount"]
-    quotes["moneyness"], quotes["price"] = (
-        quotes["strike"] / quotes["forward"],
-        quotes["mid"] / unit,
-    )
-    if "bid" in quotes and "ask" in quotes:
-        quotes["half_spread"] = (quotes["ask"] - quotes["bid"]) / (2 * unit)
-    sieve.drop((quotes["type"] == "P") != (quotes["moneyness"] <= 1), "in the money")
+    puts = sieve.quotes["type"] == "P"
+    sieve.drop(puts != (sieve.quotes["strike"] / sieve.quotes["forward"] <= 1), "in the money")
+    _add_prices(sieve.quotes)
     for name in ("open_interest", "volume"):
-        if liquid_only and name in quotes and quotes[name].notna().any():
+        if liquid_only and name in sieve.quotes and sieve.quotes[name].notna().any():
             reason = f"no {name.replace('_', ' ')} (liquid_only)"
             sieve.drop(~(sieve.quotes[name] > 0), reason)
     bound = np.minimum(sieve.quotes["moneyness"], 1.0)
@@ -97,6 +91,15 @@ def _select_options(sieve: Sieve, liquid_only: bool) -> None:
     sieve.drop(_spikes(sieve.quotes), "premium over twice that of all options nearer the money")
     puts = (sieve.quotes["type"] == "P").groupby(sieve.quotes["chain"]).transform("mean")
     sieve.drop(puts.isin([0, 1]), "chain left without puts or without calls")
+
+
+def _add_prices(quotes: pd.DataFrame) -> None:
+    """Strikes and undiscounted premiums per unit of forward."""
+    unit = quotes["forward"] * quotes["discount"]
+    quotes["moneyness"] = quotes["strike"] / quotes["forward"]
+    quotes["price"] = quotes["mid"] / unit
+    if "bid" in quotes and "ask" in quotes:
+        quotes["half_spread"] = (quotes["ask"] - quotes["bid"]) / (2 * unit)
 
 
 def _spikes(quotes: pd.DataFrame) -> pd.Series:

@@ -26,7 +26,7 @@ class Sieve:
         rows = np.asarray(rows, dtype=bool)
         if rows.any():
             self.counts[reason] = self.counts.get(reason, 0) + int(rows.sum())
-            self.quotes = self.quotes[~rows]
+            self.quotes = self.quotes.take(np.flatnonzero(~rows))
         if self.quotes.empty:
             tally = "; ".join(f"{count:,} {why}" for why, count in self.counts.items())
             raise InputError(
@@ -37,15 +37,15 @@ class Sieve:
 
 def drop_unusable(sieve: Sieve) -> None:
     """Keep one two-sided quote for each contract."""
-    quotes = sieve.quotes
-    sieve.drop(~(quotes["strike"].abs() + quotes["mid"].abs() < _ABSURD), "missing strike or price")
+    known = sieve.quotes["strike"].abs() + sieve.quotes["mid"].abs() < _ABSURD
+    sieve.drop(~known, "missing strike or price")
     sieve.drop(sieve.quotes["strike"] <= 0, "strike not positive")
-    if "bid" in quotes and "ask" in quotes:
+    if "bid" in sieve.quotes and "ask" in sieve.quotes:
         sieve.drop(sieve.quotes["ask"] < sieve.quotes["bid"], "ask below bid")
         sieve.drop(sieve.quotes["bid"] <= 0, "bid not positive")
     sieve.drop(sieve.quotes["mid"] <= 0, "price not positive")
     if sieve.quotes.duplicated(_CONTRACT).any():
-        if "root" in quotes:
+        if "root" in sieve.quotes:
             sieve.drop(_lesser_roots(sieve.quotes), "less traded root of the same expiry")
         sieve.drop(_repeats(sieve.quotes), "repeated contract")
 

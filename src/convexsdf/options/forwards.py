@@ -52,12 +52,19 @@ def forwards_of(quotes: pd.DataFrame, rates: Any, strikes: int = 5) -> pd.DataFr
     """`parity_forwards` for quotes that hold each contract once."""
     chains = quotes[CHAIN].drop_duplicates().sort_values(CHAIN)
     chains["discount"] = discounts(rates, chains["date"], chains["expiry"])
-    sides = (quotes.loc[quotes["type"] == side, [*CHAIN, "strike", "mid"]] for side in "CP")
-    pairs = pd.merge(*sides, on=[*CHAIN, "strike"])
-    pairs["excess"] = pairs["mid_x"] - pairs["mid_y"]
+    pairs = _pairs(quotes)
     pairs = pairs.take(np.lexsort([pairs["strike"], pairs["excess"].abs().round(9)]))
     nearest = pairs.groupby(CHAIN).head(strikes).merge(chains, on=CHAIN)
     nearest["forward"] = nearest["strike"] + nearest["excess"] / nearest["discount"]
     return chains.set_index(CHAIN).assign(forward=nearest.groupby(CHAIN)["forward"].median())[
         ["forward", "discount"]
     ]
+
+
+def _pairs(quotes: pd.DataFrame) -> pd.DataFrame:
+    """The call's excess over the put, at each strike with both. Sorted, they are neighbours."""
+    keys = [quotes[name].to_numpy() for name in (*CHAIN, "strike")]
+    order = np.lexsort([(quotes["type"] == "P").to_numpy(), *keys[::-1]])
+    same = np.logical_and.reduce([key[order[:-1]] == key[order[1:]] for key in keys])
+    calls, puts, mids = order[:-1][same], order[1:][same], quotes["mid"].to_numpy()
+    return quotes[[*CHAIN, "strike"]].take(calls).assign(excess=mids[calls] - mids[puts])

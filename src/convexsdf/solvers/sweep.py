@@ -81,9 +81,14 @@ def _add_tabulated(out: Array, sweep: Sweep) -> None:
         np.add.at(totals.reshape(-1), cells.ravel(), g[j[0] : j[-1]].ravel())
         totals[0] += carried
         _accumulate(totals)
-        where = rows[i[0] : i[-1]].repeat(3), places.repeat(np.diff(i), axis=0).ravel()
-        picks = sp.coo_array((f[i[0] : i[-1]].ravel(), where), (height, places.size))
-        out += picks @ totals.reshape(-1, width)
+        own, count = rows[i[0] : i[-1]], height
+        touched: Array | slice = slice(None)
+        if 2 * len(own) < height:  # most rows of out have no part in this table
+            touched, own = np.unique(own, return_inverse=True)
+            count = own.max() + 1
+        where = own.repeat(3), places.repeat(np.diff(i), axis=0).ravel()
+        picks = sp.coo_array((f[i[0] : i[-1]].ravel(), where), (count, places.size))
+        out[touched] += picks @ totals.reshape(-1, width)
 
 
 def _accumulate(table: Array) -> None:

@@ -13,6 +13,7 @@ from ...errors import InputError
 from ...inputs import listing
 from ...options.ablation import StateStudy
 from ...options.estimator import KernelSDF
+from ...options.gram import MOST_DATES
 from ...options.panel import OptionPanel
 from ...options.study import OptionStudy
 from ...options.validation import light_shrinkage
@@ -49,7 +50,7 @@ def _(fit: KernelSDF) -> Content:
     curve = pd.DataFrame(
         {"sdf": fit.curve(grid, traded=traded)}, pd.Index(grid, name="gross_return")
     )
-    if traded or callable(fit.dispersion):
+    if traded or callable(fit.dispersion) or len(panel) > MOST_DATES:
         curve["light_estimate"] = light.curve(grid, traded=traded)
     else:
         curve = curve.join(light.bands(grid).add_prefix("light_"))
