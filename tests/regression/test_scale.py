@@ -90,6 +90,15 @@ def test_tall_data_is_never_copied_whole(rng):
     assert peak_bytes(lambda: LS(alpha=0.1).fit(X, y)) < 2 * X.nbytes / 3
 
 
+@pytest.mark.parametrize("level", [0.0, 1e6])
+def test_blocks_are_centred_accurately_even_if_the_first_rows_mislead(rng, level):
+    X = rng.standard_normal((150_000, 8))
+    X[50:] += level
+    y = X[:, 0] + rng.standard_normal(len(X))
+    expected = np.linalg.lstsq(X - X.mean(axis=0), y - y.mean())[0]
+    assert_allclose(LS(alpha=0).fit(X, y).coef_, expected, atol=1e-9)
+
+
 def test_a_dask_array_is_never_loaded_whole():
     da = pytest.importorskip("dask.array")
     X = da.random.default_rng(0).standard_normal((400_000, 10), chunks=(10_000, 10))

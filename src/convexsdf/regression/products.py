@@ -39,10 +39,11 @@ class CrossProducts:
     def of(cls, sample: Sample, origin: Array | None) -> CrossProducts:
         """Accumulate a sample. The origin is None if there is no intercept."""
         size, sparse = sample.size, sp.issparse(sample.X)
+        shift = origin if origin is not None and origin.any() else None
         products = np.zeros((size + 2, size + 2))
         with np.errstate(over="ignore", invalid="ignore"):
             for block in [slice(None)] if sparse else _blocks(sample):
-                X, *columns = sample.weighted(None if sparse else origin, block)
+                X, *columns = sample.weighted(shift, block)
                 rest = np.array(columns)
                 if block.start or sparse:
                     products[:size, :size] += dense(X.T @ X)
@@ -96,8 +97,7 @@ def cross_products(sample: Sample, intercept: bool) -> CrossProducts | None:
     if len(sample.y) <= size + 1 or (sp.issparse(sample.X) and size > _SPARSE_COLUMNS):
         return None
     require_square(size, "A dense X with more rows than columns", ", or pass a sparse matrix")
-    origin = np.zeros(size + 1) if sp.issparse(sample.X) else sample.first_row()  # stay sparse
-    products = CrossProducts.of(sample, origin if intercept else None)
+    products = CrossProducts.of(sample, _origin(sample) if intercept else None)
     if not np.isfinite(products.sizes).all():
         require_finite(sample.X)
     return products
@@ -116,6 +116,18 @@ def qr_factor(sample: Sample, intercept: bool) -> tuple[Array, Array]:
     means = origin + triangle[0, 1:] / triangle[0, 0] * intercept
     factor = triangle[1:, 1:] if intercept else _triangle(triangle[:, 1:])
     return factor / np.sqrt(sample.total), means
+
+
+def _origin(sample: Sample) -> Array:
+    """A row of the data; or zero, which saves a copy, if X is sparse or large with small means."""
+    if sp.issparse(sample.X):
+        return np.zeros(sample.size + 1)
+    if sample.entries > _BLOCK:
+        head = np.column_stack([sample.X[:50], sample.y[:50]])
+        with np.errstate(all="ignore"):
+            if (np.abs(head.mean(axis=0)) < 2 * head.std(axis=0)).all():
+                return np.zeros(sample.size + 1)
+    return sample.first_row()
 
 
 def _triangle(rows: Array) -> Array:
