@@ -20,7 +20,7 @@ SECTIONS = {
 }
 INTRODUCTION = """# API reference
 
-Every public name, after `import convexsdf as cs`. `help(cs.Name)` gives its parameters, attributes and an
+Every public name, after `import convexsdf as cs`. `help(cs.Name)` gives its parameters and an
 example. `python docs/make_api.py` writes this page from those docstrings.
 """
 

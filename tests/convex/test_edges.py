@@ -40,6 +40,7 @@ def test_subgradients():
     gradient = F(lambda x: cp.sum_squares(x) / 2).subdifferential([1])
     assert [1] in gradient
     assert [1.0001] not in gradient
+    assert [-1e5] not in F(lambda x: -cp.sum(cp.sqrt(x))).subdifferential([0])
 
 
 @pytest.mark.parametrize("norm", [cs.penalties.Lasso(), F(cp.norm1)])
@@ -51,7 +52,7 @@ def test_a_tiny_domain_has_an_edge(norm):
 @pytest.mark.parametrize(
     "wrong",
     [
-        F(cp.norm1, conjugate=cs.sets.Box(-1, 1.2)),
+        F(cp.norm1, conjugate=cs.sets.Box(-1, 1.01)),
         cs.Set(lambda x: [cp.norm2(x) <= 100], project=lambda z: z),
     ],
 )

@@ -79,3 +79,18 @@ def test_a_gap_survives_composition(edge):
 def test_a_constant_does_not_hide_an_unattained_minimum(constant):
     f = F(lambda x: constant + cp.inv_pos(x[0]))
     assert cs.FenchelProblem(1, f=f, g=cs.sets.Box(1)).diagnose().kind == "primal_not_attained"
+
+
+@pytest.mark.parametrize(
+    ("outer", "primal", "dual"),
+    [
+        (lambda mean: cp.maximum(-0.05, -mean), 0, -0.05),
+        (lambda mean: cp.exp(-mean), 1, 0),
+        (lambda mean: -mean, 0, -np.inf),
+    ],
+)
+def test_textbook_gaps(outer, primal, dual):
+    f, edge = F(lambda x: outer(cp.geo_mean(x))), cs.Set(lambda x: [x[0] == 0])
+    found = cs.FenchelProblem(2, f=f, g=edge).diagnose()
+    assert found.kind == "gap"
+    assert (found.primal_value, found.dual_value) == pytest.approx((primal, dual), abs=5e-3)

@@ -124,10 +124,10 @@ def _comparisons(function: Function, samples: Array) -> Iterator[tuple[str, Any,
         with suppress(SolverError):
             x = tested.prox(z)
             yield "prox", x / 1e3, truth.prox(z) / 1e3
-            if tested.traits.prox is None or tested.conjugate.traits.prox is None:
-                yield "Moreau", (x + tested.conjugate.prox(z)) / 1e2, z / 1e2
-            else:
-                yield "Moreau", tested.conjugate.prox(z), z - x
+            y = tested.conjugate.prox(z)
+            yield "Moreau", (x + y) / 1e3, z / 1e3
+            if tested.conjugate.traits.prox is not None:
+                yield "conjugate", _near(tested.conjugate, y, x), _near(truth.conjugate, y, x)
 
 
 def _prox_identities(

@@ -40,7 +40,7 @@ class Conjugate(AbstractCompiled):
         if self.derived_from.traits().indicator:
             return f"sup({inner} @ {grouped(x)} over {self.derived_from.domain().formula(inner)})"
         subtracted = grouped(self.derived_from.formula(inner))
-        return f"sup({inner} @ {grouped(x)} - {subtracted} over {inner})"
+        return f"sup({inner} @ {grouped(x)} - {subtracted} over {inner})".replace("- -", "+ ")
 
     def conjugate(self) -> Function:
         return self.derived_from

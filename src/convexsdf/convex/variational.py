@@ -34,7 +34,10 @@ class Subdifferential(Set):
         """Whether x is the prox of ``x + z``; without a closed form, to about six digits."""
         y, tol = self.as_point(z), as_number(tol, "tol", low=0)
         if self.function.traits().prox is None:
-            tol = max(tol, 1e-6)
+            gap = self.level + self.function.conjugate()(y) - self.x @ y
+            if not gap <= tol * (1 + abs(self.level) + np.abs(self.x) @ np.abs(y)):
+                return False
+            tol = max(tol, 1e-6)  # the gap alone grows only with the square of an error
         miss = np.abs(self.function.prox(self.x + y) - self.x).max()
         return bool(miss <= tol * max(1.0, np.abs(y).max()))
 

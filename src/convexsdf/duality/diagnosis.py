@@ -186,9 +186,11 @@ def _from_limits(
 ) -> Diagnosis | None:
     """The failure that the two sweeps show, among those that the margins leave possible."""
     (primal, primal_doubt), (dual, dual_doubt) = sweeps.limit(boxed), sweeps.limit(relaxed)
-    doubt = primal_doubt + dual_doubt
+    if sweeps.diverges(-relaxed["value"]):
+        dual, dual_doubt = -np.inf, 0.0
+    doubt = primal_doubt + dual_doubt + 1e-4 * max(abs(primal), 1)
     kind: Kind
-    if max(margins) == 0 and primal - dual > 3 * doubt + 1e-4 * max(abs(primal), abs(dual), 1):
+    if max(margins) == 0 and primal - dual > 3 * doubt:
         kind, words = (
             "gap",
             f"The primal value is about {primal:.3g}, but the smallest loosening of the "

@@ -22,21 +22,36 @@ _COLUMNS = ["value", "error", "x_norm", "multiplier_norm"]
 
 
 def relaxations(terms: Sequence[Term]) -> pd.DataFrame:
-    """The problem with arguments free to shift, indexed by epsilon."""
+    """The problem with arguments free to shift, indexed by epsilon.
+
+    If those problems have no solution, x is kept in a box of radius ``1 / epsilon^2``.
+    """
     total = sum(len(term.offset) for term in terms)
-    cube = bounds(-1.0, 1.0).indicator().program(total)
-    programs = {e: shifted_program(terms, cube.scaled(1.0, e)) for e in np.geomspace(0.1, 1e-3, 5)}
-    return _table(terms, programs, "epsilon")
+    cube, epsilons = bounds(-1.0, 1.0).indicator(), np.geomspace(0.1, 1e-3, 5)
+    programs = {e: shifted_program(terms, cube.program(total).scaled(1.0, e)) for e in epsilons}
+    table = _table(terms, programs, "epsilon")
+    if table.empty:
+        shifts = cube.program(total + terms[0].matrix.shape[1])
+        programs = {
+            e: shifted_program([*terms, _box(terms, e**-2)], shifts.scaled(1.0, e))
+            for e in np.geomspace(0.1, 0.01, 4)
+        }
+        table = _table(terms, programs, "epsilon")
+    return table
 
 
 def boxes(terms: Sequence[Term], reach: float) -> pd.DataFrame:
     """The problem with x in a box, indexed by its radius: up to 1024, or to beyond ``reach``."""
-    size, count = terms[0].matrix.shape[1], int(np.log(np.clip(reach, 100, 1e5)) / np.log(4)) + 3
-    programs = {
-        radius: whole_program([*terms, Term.of("box", bounds(-radius, radius).indicator(), size)])
-        for radius in 4.0 ** np.arange(count)
-    }
-    return _table(terms, programs, "radius")
+    count = int(np.log(np.clip(reach, 100, 1e5)) / np.log(4)) + 3
+    programs = {r: whole_program([*terms, _box(terms, r)]) for r in 4.0 ** np.arange(count)}
+    table = _table(terms, programs, "radius")
+    # Huge multipliers that suddenly collapse mean that the solver has cheated on a constraint.
+    before = table["multiplier_norm"].shift()
+    return table[~((before > 1e5) & (table["multiplier_norm"] < 1e-3 * before)).cummax()]
+
+
+def _box(terms: Sequence[Term], radius: float) -> Term:
+    return Term.of("box", bounds(-radius, radius).indicator(), terms[0].matrix.shape[1])
 
 
 def limit(table: pd.DataFrame) -> tuple[float, float]:
