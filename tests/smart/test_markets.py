@@ -351,3 +351,19 @@ def test_the_distance_has_its_closed_form_and_positivity_raises_it():
     least = solve(cp.Minimize(cp.norm2(M - candidate)), constraints) / np.sqrt(T)
     assert second.distance == pytest.approx(least, rel=1e-6)
     assert second.distance > cs.hansen_jagannathan_distance(candidate, GROSS, 1).distance + 1e-4
+
+
+@pytest.mark.parametrize("dispersion", ["variance", "kl"])
+@pytest.mark.parametrize("row", ["none", "bid-ask"])
+def test_the_least_budget_leaves_one_price(row, dispersion):
+    options = {"mean": 0.99, "dispersion": dispersion, **TABLE[row][0]}
+    fit = cs.minimum_dispersion(GROSS, 1, **options)
+    bounds = cs.good_deal_bounds(CALL, GROSS, 1, max_dispersion=fit.dispersion, **options)
+    assert [bounds.lower, bounds.upper] == pytest.approx([fit.sdf @ CALL / T] * 2, rel=1e-3)
+    constant = cs.least_pricing_error(GROSS, 1, mean=1, max_dispersion=0, dispersion=dispersion)
+    assert constant.tau == pytest.approx(np.linalg.norm(GROSS.mean(axis=0) - 1), rel=1e-3)
+
+
+def test_an_sdf_of_zeros_is_reported_as_the_arbitrage_that_it_is():
+    with pytest.raises(cs.ArbitrageError):
+        cs.minimum_dispersion(GROSS, 0)

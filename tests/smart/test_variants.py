@@ -143,19 +143,23 @@ def test_a_dispersion_budget_gives_back_its_bound(data, norm, dispersion):
         twin.set_params(max_dispersion=1e-9).fit(R, factors=F)
 
 
-@pytest.mark.parametrize("assets", [None, 4, "all"])
-def test_components_equal_the_same_portfolios_formed_by_hand(data, assets):
+@pytest.mark.parametrize(
+    ("assets", "norm"), [(None, "l2"), (None, "l1"), (4, "linf"), ("all", "l1")]
+)
+def test_components_equal_the_same_portfolios_formed_by_hand(data, assets, norm):
     R, F = data
     components = R @ np.linalg.eigh(R.cov())[1][:, ::-1]
     tested = R if assets is None else components.iloc[:, 2 : 6 if assets == 4 else None]
-    options = {"kappa": 0.5, "norm": "l2" if assets is None else "linf", "whiten": assets is None}
+    options = {"kappa": 0.5, "norm": norm, "whiten": assets is None}
     by_hand = cs.SmartSDF(**options).fit(tested, factors=np.hstack([F, components.iloc[:, :2]]))
     fit = cs.SmartSDF(components=cs.PrincipalComponents(factors=2, assets=assets), **options)
     fit = pickle.loads(pickle.dumps(fit.fit(R, factors=F)))
     assert fit.sdf_.to_numpy() == pytest.approx(by_hand.sdf_, abs=1e-8)
     assert fit.predict(R, factors=F).to_numpy() == pytest.approx(fit.sdf_, abs=1e-8)
     assert list(fit.weights_.index) == list(R)
-    assert len(fit.whitened_weights_) == tested.shape[1]
+    assert np.abs(fit.whitened_errors_.to_numpy()) == pytest.approx(
+        np.abs(by_hand.whitened_errors_.to_numpy()), abs=1e-8
+    )
 
 
 @pytest.mark.parametrize("weighting", ["identity", "gls"])
@@ -282,3 +286,11 @@ def test_the_threshold_matches_the_best_worst_payoff(simulate, seed, norm, facto
     size = cp.norm(w[factors:], {"l2": 2, "l1": "inf", "linf": 1}[norm])
     worst = cp.Problem(cp.Maximize(cp.min(np.hstack([F, Z]) @ w)), [size <= 1]).solve(cp.CLARABEL)
     assert fit.tau_min_ * (1 if whiten else 100) == pytest.approx(worst, rel=1e-6, abs=1e-7)
+
+
+def test_a_lasso_without_a_ridge_is_the_unwhitened_box(data):
+    fit = cs.KozakNagelSantosh(ridge=0, lasso=2e-3).fit(data[0])
+    box = cs.SmartSDF(tau=2e-3, norm="linf", whiten=False, nonnegative=False).fit(data[0])
+    assert fit.weights_.to_numpy() == pytest.approx(box.weights_, abs=1e-8)
+    with pytest.raises(cs.InputError, match="positive ridge"):
+        cs.KozakNagelSantosh(ridge=0).fit(data[0][:5])

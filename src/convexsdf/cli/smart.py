@@ -106,7 +106,7 @@ def smart(
     decimal: options.Decimal = None,
     encoding: options.Encoding = None,
 ) -> None:
-    """Fit the least dispersed SDF whose pricing errors stay within a bound."""
+    """Fit the least dispersed SDF within a bound on pricing errors, or test it out of sample."""
     from ..data.align import load_returns
     from ..errors import InputError
     from .outcome import Outcome

@@ -8,7 +8,6 @@ pair is then certified on the problem as declared, and Clarabel takes over if th
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from scipy.optimize import brentq
@@ -79,17 +78,21 @@ class Budget(Sublevel):
 
 def budget_set(dispersion: Function, level: float) -> Set:
     """The SDFs whose dispersion is at most ``level``."""
-    closed = isinstance(dispersion, CressieRead) and level > 0
+    closed = isinstance(dispersion, CressieRead)
     return Budget(dispersion, level) if closed else dispersion.sublevel(level)
 
 
-def require_affordable(level: float, least: float) -> None:
-    """Refuse a budget that no SDF meets."""
+def affordable(level: float, least: float) -> float:
+    """Refuse a budget that no SDF meets, and widen by a hair one that only one SDF meets.
+
+    With no room at all the budget has no multiplier, so nothing could be certified.
+    """
     if level < least * (1 - 1e-7):
         raise InputError(
             f"max_dispersion = {level:.6g} is below {least:.6g}, the least dispersion of any "
             "admissible SDF. Raise it. For variance, dispersion is half the squared volatility."
         )
+    return max(level, least * (1 + 1e-7) + 1e-10)
 
 
 def newton_pair(problem: FenchelProblem, tol: float) -> Pair | None:
@@ -115,8 +118,6 @@ def spend(
     Their dispersion rises from ``least`` like t squared, so its root is nearly linear in t.
     Returns None if no t spends it all.
     """
-    if not level > least:
-        return None
     goal, t = np.sqrt(level - least), guess
     low, high, last = 0.0, np.inf, (0.0, 0.0)
     for _ in range(_SECANT_STEPS):
@@ -124,7 +125,7 @@ def spend(
         if pair is None:
             return None
         spent = dispersion(pair[0]) if np.isfinite(pair[0]).all() else np.inf
-        if abs(spent - level) <= 1e-11 * (level - least) + 1e-14 * level:
+        if abs(spent - level) <= 1e-9 * (level - least) + 1e-14 * level:
             return pair[0], {name: y / t for name, y in pair[1].items()}
         root = np.sqrt(max(spent - least, 0.0))
         low, high = (t, high) if root < goal else (low, t)
@@ -159,7 +160,7 @@ def least_within_budget(
 ) -> tuple[FenchelProblem, Solution]:
     """Minimize a norm of pricing errors. ``start`` solves ``loosest``, which ignores them."""
     dispersion = loosest.terms["dispersion"]
-    require_affordable(level, start.value)
+    level = affordable(level, start.value)
     problem = loosest.replace(dispersion=None, errors=error, budget=budget_set(dispersion, level))
     _, matrix, offset = split(error, loosest.size)
 
@@ -168,7 +169,7 @@ def least_within_budget(
 
     def propose() -> Pair | None:
         risk = np.sqrt(loosest.size * np.mean(matrix.row_norms**2)) or 1.0
-        guess = np.sqrt(2 * max(level - start.value, 0.0)) / risk / 4
+        guess = np.sqrt(2 * (level - start.value)) / risk / 4
         pair = spend(penalized, dispersion, start.value, level, guess)
         if pair is not None:
             return pair

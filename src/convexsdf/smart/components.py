@@ -69,6 +69,10 @@ class PrincipalComponents(BaseEstimator):
 
 def _eigenvectors(returns: Array) -> Array:
     """Those of positive variance, each turned so that its entries add up to at least zero."""
-    _, sizes, rows = np.linalg.svd(returns - returns.mean(axis=0), full_matrices=False)
-    vectors = rows[sizes > 1e-10 * sizes[0]].T
+    centred = returns - returns.mean(axis=0)
+    values, vectors = np.linalg.eigh(centred.T @ centred)
+    vectors = vectors[:, ::-1]
+    if not values[0] > 1e-7 * values[-1]:  # squaring has cost too many digits to judge the rank
+        _, sizes, rows = np.linalg.svd(centred, full_matrices=False)
+        vectors = rows[sizes > 1e-10 * sizes[0]].T
     return vectors * np.where(vectors.sum(axis=0) < 0, -1.0, 1.0)

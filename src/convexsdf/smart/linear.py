@@ -90,6 +90,11 @@ class KozakNagelSantosh(AbstractSDF):
         solution = problem.solve(solver=self.solver, tol=self.tol)
         if solution.certificate.status != "optimal":
             model.loosest.certified()  # raises if the factors are an arbitrage
+        if solution.certificate.status == "infeasible":
+            raise InputError(
+                "A riskless portfolio earns more than the lasso charges for it, as happens with "
+                "more assets than dates, so the weights are unbounded. Use a positive ridge."
+            )
         multipliers = solution.certified().multipliers
         portfolio = model.portfolio(multipliers)
         self._keep(sample, solution.x, portfolio, model.dispersion, problem, solution.certificate)
@@ -119,7 +124,7 @@ class KozakNagelSantosh(AbstractSDF):
         if not (isinstance(self.ridge, str) and self.ridge == "cv"):
             if self.prior_sharpe is not None:
                 raise InputError("Give ridge or prior_sharpe, not both: each sets the other.")
-            return as_number(self.ridge, "ridge (unless 'cv')", low=0, strict=True), None
+            return as_number(self.ridge, "ridge (unless 'cv')", low=0), None
         regressors = np.column_stack([np.ones(model.dates), model.priced])
         noise = model.tested - regressors @ np.linalg.lstsq(regressors, model.tested)[0]
         trace = float(np.sum(noise**2)) / model.dates or 1.0

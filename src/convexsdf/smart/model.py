@@ -60,7 +60,11 @@ class PricingModel:
         """The test assets in the units in which their errors are bounded."""
         tested, priced = self.tested, self.priced
         if self.specification.whiten:
-            return whiten(tested, priced, self.specification.ridge, symmetric=symmetric)
+            ridge, spanned = (
+                self.specification.ridge,
+                self._leading if self._following is None else None,
+            )
+            return whiten(tested, priced, ridge, symmetric=symmetric, spanned=spanned)
         unhedged = np.zeros((priced.shape[1], tested.shape[1]))
         return Whitening(tested.T / self.dates, unhedged, np.eye(tested.shape[1]), None)
 

@@ -36,10 +36,13 @@ class Whitening:
     riskless: Array | None
 
 
-def whiten(returns: Array, factors: Array, ridge: float, *, symmetric: bool) -> Whitening:
+def whiten(
+    returns: Array, factors: Array, ridge: float, *, symmetric: bool, spanned: Array | None = None
+) -> Whitening:
     """Regress returns on a constant and the factors, and whiten what is left.
 
     ``ridge`` times the average residual variance is added to the covariance's diagonal.
+    ``spanned`` holds orthonormal portfolios that are known to be among the factors.
     """
     centred = factors - factors.mean(axis=0)
     scales = root_mean_square(factors)
@@ -48,13 +51,20 @@ def whiten(returns: Array, factors: Array, ridge: float, *, symmetric: bool) -> 
     alphas = means - factors.mean(axis=0) @ slopes
     noise = np.column_stack([np.ones(len(returns)), centred]) @ np.vstack([means, slopes])
     np.subtract(returns, noise, out=noise)
-    root, riskless = inverse_root(noise, alphas, root_mean_square(returns), ridge, symmetric)
+    root, riskless = inverse_root(
+        noise, alphas, root_mean_square(returns), ridge, symmetric, spanned
+    )
     noise += alphas
     return Whitening((root.T / len(returns)) @ noise.T, slopes, root, riskless)
 
 
 def inverse_root(
-    centred: Array, means: Array, scales: Array, ridge: float = 0.0, symmetric: bool = True
+    centred: Array,
+    means: Array,
+    scales: Array,
+    ridge: float = 0.0,
+    symmetric: bool = True,
+    spanned: Array | None = None,
 ) -> tuple[Array, Array | None]:
     """The symmetric (pseudo-)inverse root of a covariance, and any riskless gain that it hides.
 
@@ -63,6 +73,8 @@ def inverse_root(
     """
     covariance = centred.T @ centred / len(centred)
     covariance.flat[:: len(means) + 1] += ridge * covariance.trace() / len(means)
+    if spanned is not None:  # they have no residual, so any variance will do, and avoids the SVD
+        covariance += covariance.trace() / len(means) * spanned @ spanned.T
     least = max(1e-7 * covariance.trace(), (_RANK * scales.max()) ** 2)
     if not symmetric:
         factor, failed = lapack.dpotrf(covariance)

@@ -21,10 +21,10 @@ _ROWS = 11
 
 @describe.register
 def _(study: RollingStudy, *, strategy: str | None = None) -> Content:
-    """``strategy`` is the one whose history is drawn, by default the middle one of the list."""
+    """``strategy`` is the one whose history is drawn, by default the first, or a grid's middle."""
     table = study.table
-    middle = table.index[(len(table) + 1) // 2 if len(table) > 2 else 1]
-    name = middle if strategy is None else as_choice(strategy, "strategy", table.index)
+    usual = table.index[len(table) // 2 if len(table) > _ROWS else 1]
+    name = usual if strategy is None else as_choice(strategy, "strategy", table.index)
     rows = np.unique(np.linspace(0, len(table) - 1, _ROWS).round().astype(int))
     charts = {
         "sharpe": Chart(

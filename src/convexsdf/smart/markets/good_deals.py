@@ -17,7 +17,7 @@ from ...duality.results import Certificate, Solution
 from ...inputs import as_number
 from ...solvers.threads import blas_threads
 from ...summary import Summarized, Summary
-from ..budget import Pair, budget_set, require_affordable, solve_within_budget
+from ..budget import Pair, affordable, budget_set, solve_within_budget
 from ..dispersions import describe_dispersion
 from .market import Market
 from .minimum import least_dispersed
@@ -178,8 +178,8 @@ def _bounds(
         closest = least_dispersed(market, measure, solver, tol)
         least = closest.certificate.primal_value
         if level is not None:
-            require_affordable(level, least)
-        budget = measure.domain() if level is None else budget_set(measure, max(level, least))
+            level = affordable(level, least)
+        budget = measure.domain() if level is None else budget_set(measure, level)
         tilting = Tilting(closest, claim, measure, tol)
         for side, sign in (("lower", 1.0), ("upper", -1.0)):
             price = Linear(sign * claim * market.probabilities)

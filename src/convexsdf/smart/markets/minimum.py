@@ -15,7 +15,7 @@ from ...errors import InputError
 from ...inputs import as_number
 from ...solvers.threads import blas_threads
 from ..budget import least_within_budget
-from .existence import certified
+from .existence import POSITIVE, certified, highest_floor
 from .market import Market
 from .results import MarketSDF
 
@@ -89,6 +89,9 @@ def least_dispersed(market: Market, measure: Function, solver: str, tol: float) 
     """`minimum_dispersion` for a market that is already declared."""
     problem = FenchelProblem(market.states, dispersion=measure, **market.terms)
     solution = certified(market, problem, problem.solve(solver=solver, tol=tol))
+    # Without a mean, zero prices any excess returns. It is the best only under arbitrage.
+    if abs(solution.x).max() < POSITIVE and not (test := highest_floor(market)).arbitrage_free:
+        raise test.error()
     return MarketSDF(market, measure, problem, solution)
 
 

@@ -60,7 +60,7 @@ class Tilting:
         if risk <= 1e-12 * np.abs(self.claim).max():
             terms = FenchelProblem(market.states, **market.terms).compile()
             found: Any = np.asarray(self.closest.sdf), {t.name: 0 * t.offset for t in terms}
-        elif level is None or level <= least or not isinstance(self.measure, CressieRead):
+        elif level is None or not isinstance(self.measure, CressieRead):
             return None
         else:
             if self.measure.gamma < 1:  # these have no link for a large gain, so start with none
