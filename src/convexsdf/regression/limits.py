@@ -180,12 +180,14 @@ class LimitTheory:
         metrics = Metrics(self._metric[None])
         penalty, slope, origin, step = self._local(rate, mean)
         tilt, compile = np.linalg.solve(self._metric, slope), worth_compiling(n_draws, size)
-        solving = self._solving | {"compile": compile, "program": compile_penalty(penalty, size)}
+        program = compile_penalty(penalty, size)
 
         def draw(rng: np.random.Generator, count: int) -> tuple[Array, Array]:
             limits = mean + rng.standard_normal((count, self._loadings.shape[1])) @ self._loadings.T
             points = origin + step * (limits - tilt)
-            x = proxes(points, metrics, penalty, **solving)[0]
+            x = proxes(points, metrics, penalty, compile=compile, program=program, **self._solving)[
+                0
+            ]
             return (x - origin) / step, limits - (x - origin) / step
 
         chunk = 1000 if penalty.traits().piecewise else 50
