@@ -84,11 +84,11 @@ class Sample:
 
     @property
     def asset_names(self) -> pd.Index:
-        return self.returns.column_labels("asset")
+        return self.returns.column_labels("asset").to_flat_index()
 
     @property
     def factor_names(self) -> pd.Index:
-        return self.factors.column_labels("factor")
+        return self.factors.column_labels("factor").to_flat_index()
 
     def by_date(self, values: Array, name: str) -> Any:
         """A Series if the user's rows had labels, and otherwise the array itself."""

@@ -56,7 +56,7 @@ class Market:
         if not table.values.size:
             raise InputError("payoffs is empty. Give a row per state and a column per asset.")
         self.states, self.assets = table.values.shape
-        self.payoffs, self.names = table.values, table.column_labels("asset")
+        self.payoffs, self.names = table.values, table.column_labels("asset").to_flat_index()
         self._odds = None
         if probabilities is not None:
             self._odds = as_probabilities(self.per_state(probabilities, "probabilities"))
