@@ -56,7 +56,8 @@ def main():
         study = cs.OptionStudy.of(fit, grids=20, points=40, n_draws=499, random_state=0)
     except cs.InputError as error:
         parser.error(str(error))
-    print(f"{study}\n\nSharpe ratios per holding period\n{models.round(3)}")
+    print(f"{study}\n\nSharpe ratios per holding period")
+    print(models.to_string(float_format="{:.3g}".format, na_rep=""))
     if not given.quotes:
         returns = ECONOMY.quantiles([0.05, 0.25, 0.5, 0.75, 0.95])
         curves = {"true": ECONOMY.sdf(returns), "fitted": fit.curve(returns)}

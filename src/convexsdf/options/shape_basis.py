@@ -41,7 +41,7 @@ class Curves:
         nearest = np.searchsorted((knots[1:] + knots[:-1]) / 2, implied.returns)
         masses = np.bincount(nearest, implied.probabilities, _KNOTS) + 0.02
         x = knots[:, None] / space.length_scale
-        return cls(panel, space, knots, _principal(x, masses, NEGLIGIBLE * shrinkage / 10))
+        return cls(panel, space, knots, _principal(x, masses, _least(shrinkage) / 10))
 
     def derivatives(self, returns: Array, order: int) -> Array:
         """A row for each return and a column for each function."""
@@ -85,7 +85,7 @@ class Loadings:
     @classmethod
     def of(cls, states: Array, shrinkage: float) -> Loadings:
         centres, counts = pool(states, np.ones(len(states)), max(_CELLS * states.shape[1], 1))
-        return cls(centres, _principal(centres, counts, NEGLIGIBLE * shrinkage))
+        return cls(centres, _principal(centres, counts, _least(shrinkage)))
 
     def __call__(self, states: Array) -> Array:
         return matern(states, self.centres) @ self.coefficients
@@ -95,8 +95,13 @@ def largest_products(variances: Array, loadings: Array, shrinkage: float) -> tup
     """Which curve and which loading make each claim. Both arguments have a row per date."""
     products = variances.T @ loadings**2
     order = np.argsort(-products, axis=None, kind="stable")[:MOST_CLAIMS]
-    kept = order[products.flat[order] >= NEGLIGIBLE * shrinkage * products.sum()]
+    kept = order[products.flat[order] >= _least(shrinkage) * products.sum()]
     return np.divmod(kept, products.shape[1])
+
+
+def _least(shrinkage: float) -> float:
+    """The share of variance that a claim must have. Past 1,000 dates the basis stops growing."""
+    return max(NEGLIGIBLE * shrinkage, 3e-5)
 
 
 def _lattice(panel: OptionPanel, space: Space, count: int) -> Array:

@@ -59,7 +59,7 @@ def _(fit: KernelSDF) -> Content:
         "curve": Chart(
             f"The SDF on {day}",
             "The shape depends on the shrinkage. Light shrinkage (3 / T, with no shape or costs) "
-            "has less bias and more noise; any band is its pointwise 95% band.",
+            "leaves little bias but much noise; any band is its pointwise 95% band.",
             partial(curves.draw_curve, curve=curve, fitted=fit.shrinkage_, light=light.shrinkage_),
         ),
         "shrinkage": Chart(
@@ -90,7 +90,9 @@ def _(fit: KernelSDF) -> Content:
     }
     dated = pd.concat([fit.sdf_, fit.returns_.rename("portfolio_return")], axis=1)
     tables = {
-        "curve": Listing(f"The SDF on {day}", "As fitted, and with light shrinkage.", curve),
+        "curve": Listing(
+            f"The whole curve on {day}", "As fitted, and with light shrinkage.", curve
+        ),
         "holdings": Listing(
             f"The options held on {day}",
             f"Per unit of wealth and of forward, beside {holdings.hedge_ratio:.8g} forwards.",
