@@ -50,7 +50,7 @@ class ArbitrageError(ValueError):
     payoff : Series
         What the portfolio pays on each date, recomputed from the user's data.
     cost : float
-        The most that any admissible SDF could charge for it. Every payoff is above this.
+        The most that any admissible SDF could charge for it. No payoff is below this.
     """
 
     def __init__(

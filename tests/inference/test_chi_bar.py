@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
+from scipy.optimize import nnls
 from scipy.stats import binom, chi2
 
 import convexsdf as cs
+from convexsdf.inference.null_draws import binding_counts
 
 
 def weights(covariance, cone=None, **options):
@@ -10,8 +12,20 @@ def weights(covariance, cone=None, **options):
     return cs.cone_test(zero, covariance, cone, random_state=0, **options).weights
 
 
-def test_independent_entries_have_binomial_weights():
-    np.testing.assert_allclose(weights(np.eye(6)), binom.pmf(range(7), 6, 0.5), atol=0.012)
+@pytest.mark.parametrize("size", [6, 12])
+def test_independent_entries_have_binomial_weights(size):
+    expected = binom.pmf(range(size + 1), size, 0.5)
+    np.testing.assert_allclose(weights(np.eye(size)), expected, atol=0.012)
+
+
+@pytest.mark.parametrize("size", [5, 40])
+@pytest.mark.parametrize("reach", [0.02, 0.3])
+def test_each_draw_counts_the_multipliers_that_scipy_finds(size, reach):
+    distances = np.subtract.outer(*[np.linspace(0, 1, size)] * 2)
+    root = np.linalg.cholesky(np.exp(-((distances / reach) ** 2)) + 1e-4 * np.eye(size))
+    noise = np.random.default_rng(0).standard_normal((200, size))
+    expected = [np.count_nonzero(nnls(root.T, z)[0]) for z in noise]
+    assert binding_counts(root, 0, noise, compile=True).tolist() == expected
 
 
 @pytest.mark.parametrize("rho", [-0.9, 0.0, 0.6])
@@ -77,7 +91,7 @@ def test_the_extremes():
 
 
 def test_workers_do_not_change_the_draws():
-    covariance = np.eye(3) + 0.5
+    covariance = np.eye(9) + 0.5
     np.testing.assert_array_equal(weights(covariance), weights(covariance, n_jobs=2))
 
 

@@ -18,7 +18,7 @@ from ..solvers.active_set import worth_compiling
 from ..solvers.threads import blas_threads
 from ..summary import Summarized, Summary
 from .cones import Cone
-from .null_draws import binding_counts, fitted_weights, squared_parts
+from .null_draws import FEW_ROWS, binding_counts, fitted_weights, squared_parts
 from .null_draws import orthant_distances as orthant_distances
 from .projection import ConeProjection, Estimate, project
 from .resampling import as_draw_count, simulate
@@ -157,7 +157,7 @@ def _weights(root: Array, cone: Cone, draws: int, options: dict[str, Any]) -> Ar
                 return binding_counts(design, cone.equalities, noise, compile=many)
             return squared_parts(root, cone, noise)
 
-    chunk = 500 if cone.polyhedral else 100
+    chunk = 100 if not cone.polyhedral else 10_000 if len(design) <= FEW_ROWS else 500
     found = np.concatenate(simulate(draw, draws, chunk=chunk, title="Null draws", **options))
     if cone.polyhedral:
         weights = np.bincount(np.minimum(found, rank), minlength=rank + 1) / draws

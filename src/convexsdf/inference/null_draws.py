@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+from itertools import product
+
 import numpy as np
 from scipy.stats import chi2
 
 from ..arrays import Array
 from ..convex.evaluator import Evaluator
-from ..solvers.active_set import Separable, solve_design, solve_grams, worth_compiling
+from ..solvers.active_set import Separable, solve_afresh, solve_design, solve_grams, worth_compiling
 from .cones import Cone
 from .projection import project_cone
 
 # A squared length below this is zero, for noise of unit variance.
 _ZERO = 1e-9
+#: With up to this many inequalities, trying every face is quicker than loading a compiler.
+FEW_ROWS = 7
 
 
 def orthant_distances(correlations: Array, estimates: Array) -> Array:
@@ -27,7 +31,10 @@ def orthant_distances(correlations: Array, estimates: Array) -> Array:
     """
     count, size = estimates.shape
     tables, many = Separable(lower=0.0).stacked(count, size), worth_compiling(count, size)
-    y, solved = solve_grams(correlations, -estimates, tables, np.zeros(size), compile=many)
+    if correlations.ndim == 2:
+        y, solved = solve_afresh(correlations, -estimates, tables[0], compile=many)
+    else:
+        y, solved = solve_grams(correlations, -estimates, tables, np.zeros(size), compile=many)
     distances = np.maximum(-np.vecdot(y, estimates), 0.0) + 0.0
     for row in np.flatnonzero(~solved):
         matrix = correlations if correlations.ndim == 2 else correlations[row]
@@ -40,13 +47,30 @@ def binding_counts(design: Array, equalities: int, noise: Array, *, compile: boo
 
     The first ``equalities`` rows are equations. The count is the distance's degrees of freedom.
     """
-    size = len(design)
+    size, gram, images = len(design), design @ design.T, noise @ design.T
     signs = Separable(lower=np.where(np.arange(size) < equalities, -np.inf, 0.0))
-    tables, zero = signs.stacked(len(noise), size), np.zeros(size)
-    y, solved = solve_grams(design @ design.T, noise @ design.T, tables, zero, compile=compile)
+    table = signs.stacked(1, size)[0]
+    if size <= FEW_ROWS and not equalities:
+        y, solved = _by_trial(gram, images)
+    else:
+        y, solved = solve_afresh(gram, images, table, compile=compile)
     for row in np.flatnonzero(~solved):
-        y[row] = solve_design(design.T, noise[row], tables[row], zero)[0]
+        y[row] = solve_design(design.T, noise[row], table, np.zeros(size))[0]
     return np.count_nonzero(y, axis=1)
+
+
+def _by_trial(gram: Array, images: Array) -> tuple[Array, Array]:
+    """The multipliers, by trying every set of binding rows on all the draws at once."""
+    y, solved = np.zeros_like(images), images.max(axis=1) <= 0
+    for binding in map(np.array, product([False, True], repeat=len(gram))):
+        face = gram[np.ix_(binding, binding)]
+        if binding.any() and np.linalg.det(face) > 1e-8 * face.diagonal().prod():
+            rows = np.flatnonzero(~solved)
+            trial = images[rows][:, binding] @ np.linalg.inv(face)
+            slack = trial @ gram[binding] - images[rows]
+            right = (trial > 0).all(axis=1) & (slack[:, ~binding] >= 0).all(axis=1)
+            y[np.ix_(rows[right], binding)], solved[rows[right]] = trial[right], True
+    return y, solved
 
 
 def squared_parts(root: Array, cone: Cone, noise: Array) -> Array:
