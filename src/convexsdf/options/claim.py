@@ -12,6 +12,7 @@ from ..catalog.dispersions import CressieRead
 from ..convex.function import Function
 from ..errors import InputError
 from ..inference.link import apply_link
+from ..solvers.threads import blas_threads
 from .functionals import Functionals, inner, inner_at_equal_states, matern
 from .panel import OptionPanel
 from .portfolios import Portfolios
@@ -49,6 +50,7 @@ class Claim:
     sdf: Array
     returns: Array
 
+    @blas_threads(0)  # its products are many and thin
     def value(self, functionals: Functionals) -> Array:
         """Each functional at h."""
         basis, coefficients = self.basis, self.coefficients
@@ -60,6 +62,7 @@ class Claim:
         parts = (functionals[first : first + step] for first in range(0, len(functionals), step))
         return np.concatenate([inner(part, basis) @ coefficients for part in parts])
 
+    @blas_threads(0)
     def surface(self, returns: Array, derivative: int, states: Array) -> Array:
         """A derivative of h, with a row per standardized state and a column per return."""
         if self.space.features.names:

@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from ..arrays import Array
 from ..errors import InputError
 from ..inputs import as_array, as_number
+from ..solvers.threads import blas_threads
 from .claim import as_derivative
 from .costs import half_spreads
 from .fitting import Fit
@@ -90,7 +91,8 @@ class FittedKernel:
         width = ndtri((1 + as_number(level, "level", low=0, high=1 - 1e-12, strict=True)) / 2)
         estimate = self.curve(grid, derivative=derivative, panel=chain)
         influence = self._fitted.influence
-        error = influence.standard_errors(influence.curve_scores(grid, chain, derivative))
+        with blas_threads(0):
+            error = influence.standard_errors(influence.curve_scores(grid, chain, derivative))
         lower, upper = estimate - width * error, estimate + width * error
         if derivative == 0 and self._fitted.claim.dispersion is not None:
             lower = np.maximum(lower, 0.0)

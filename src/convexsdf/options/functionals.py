@@ -97,7 +97,9 @@ def inner(left: Functionals, right: Functionals) -> Array:
     """The matrix of inner products."""
     products = inner_at_equal_states(left, right)
     if left.states.shape[1]:
-        products *= matern(left.states, right.states)
+        # The options or scenarios of one date follow each other, and share a row of this factor.
+        changes = np.diff(left.states, axis=0, prepend=np.nan).any(axis=1)
+        products *= matern(left.states[changes], right.states)[np.cumsum(changes) - 1]
     return products
 
 
