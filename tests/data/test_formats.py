@@ -77,7 +77,7 @@ def test_a_workbooks_numbers_do_not_depend_on_the_decimal_mark(tmp_path):
 
 def test_a_french_file_saved_as_a_workbook(tmp_path):
     text = french_text({"Value Weighted Returns -- Monthly": PERCENT, "Equal Returns": PERCENT + 1})
-    cells = pd.DataFrame(csv.reader(io.StringIO(text)))
+    cells = pd.DataFrame(dict(enumerate(row)) for row in csv.reader(io.StringIO(text)))
     cells = cells.apply(pd.to_numeric, errors="coerce").astype(object).fillna(cells)
     cells.to_excel(tmp_path / "a.xlsx", index=False, header=False)
     frame = read_returns(tmp_path / "a.xlsx", table="equal", risk_free=False)

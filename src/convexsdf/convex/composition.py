@@ -6,10 +6,11 @@ import numbers
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ..arrays import Array
 from ..errors import InputError
-from ..inputs import as_array
+from ..inputs import as_array, in_order
 from .conjugate import Conjugate
 from .declared import common_size
 from .elementary import Pieces
@@ -21,10 +22,15 @@ from .traits import Traits
 
 
 class Composition(Function):
-    """``x -> f(A x + b)``. A ``matrix`` of None is the identity; the offset may be a number."""
+    """``x -> f(A x + b)``. A ``matrix`` of None is the identity; the offset may be a number.
 
-    def __init__(self, function: Function, matrix: LinearMap | None, offset: Array) -> None:
-        self.function, self.matrix, self.offset = function, matrix, offset
+    ``labels`` name the entries of x, if A's columns did, or with no A the offset's entries.
+    """
+
+    def __init__(
+        self, function: Function, matrix: LinearMap | None, offset: Array, labels: Any = None
+    ) -> None:
+        self.function, self.matrix, self.offset, self.labels = function, matrix, offset, labels
         self.compiled = function.compiled
         rows = len(offset) if offset.ndim else None
         if matrix is None:
@@ -44,11 +50,11 @@ class Composition(Function):
 
     def scaled(self, weight: float = 1.0, radius: float = 1.0) -> Function:
         inner = self.function.scaled(weight, radius)
-        return Composition(inner, self.matrix, self.offset * radius)
+        return Composition(inner, self.matrix, self.offset * radius, self.labels)
 
     def __add__(self, other: Any) -> Function:
         if isinstance(other, numbers.Real):  # keep the matrix where routes can see it
-            return Composition(self.function + other, self.matrix, self.offset)
+            return Composition(self.function + other, self.matrix, self.offset, self.labels)
         return super().__add__(other)
 
     __radd__ = __add__
@@ -106,14 +112,20 @@ def compose(function: Function, A: Any, b: Any) -> Function:
     offset = as_array(0.0 if b is None else b, "The offset")
     if offset.ndim > 1:
         raise InputError(f"The offset must be a vector, but has shape {offset.shape}. Flatten it.")
-    composed = Composition(function, matrix, offset)
+    source = b if A is None else A
+    labels = source.axes[-1] if isinstance(source, pd.Series | pd.DataFrame) else None
+    composed = Composition(function, matrix, offset, labels)
     if not isinstance(function, Composition):
         return composed
+    if A is None and function.labels is not None:
+        if labels is not None:
+            offset = as_array(in_order(b, "The offset", function.labels), "The offset")
+        labels = function.labels
     outer = function.matrix
     if outer is not None:
         offset = outer.apply(offset * np.ones(outer.shape[1]))
         matrix = outer if matrix is None else outer.after(matrix)
-    return Composition(function.function, matrix, offset + function.offset)
+    return Composition(function.function, matrix, offset + function.offset, labels)
 
 
 def affine_formula(A: Any, b: Any, x: str) -> str:

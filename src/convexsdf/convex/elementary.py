@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from typing import Any
 
 from ..solvers.program import ConeProgram
@@ -71,3 +72,8 @@ class SetAlias(Region):
 
     def __init__(self, definition: Set) -> None:
         super().__init__(definition.indicator(), definition.formula)
+
+    def indicator(self) -> Function:
+        function = copy.copy(self.function)
+        function.indicates = self
+        return function

@@ -67,6 +67,9 @@ class Function(AbstractDeclared):
     _prox: Callable[[Array, float], Array] | None = None
     _conjugate: Function | Set | None = None
 
+    #: The named set whose indicator this is. Its arguments still have the user's labels.
+    indicates: Set | None = None
+
     def __init__(
         self,
         model: Callable[[Any], Any] | None = None,

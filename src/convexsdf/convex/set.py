@@ -49,6 +49,8 @@ class Set(AbstractDeclared):
     """
 
     name: str | None = None
+    #: In ``&`` and ``+``, the set with the higher priority builds the result.
+    _priority = 0
     _constraints: Callable[[Any], Any] | None = None
     _project: Callable[[Array], Array] | None = None
     _support: Function | None = None
@@ -164,14 +166,14 @@ class Set(AbstractDeclared):
         return Region(total, condition)
 
     def __and__(self, other: Set) -> Set:
-        if not isinstance(other, Set):
+        if not isinstance(other, Set) or other._priority > self._priority:
             return NotImplemented
         function = self.indicator() + other.indicator()
         return Region(function, lambda x: f"{self.formula(x)}, {other.formula(x)}")
 
     def __add__(self, other: Any) -> Any:
         """The Minkowski sum with a set, or the translation by a vector."""
-        if isinstance(other, Function):
+        if isinstance(other, Function) or getattr(other, "_priority", 0) > self._priority:
             return NotImplemented
         if not isinstance(other, Set):
             return self.compose(None, np.negative(other))

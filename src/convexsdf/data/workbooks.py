@@ -42,7 +42,8 @@ def read_sheet(
             if sheet and not chosen:
                 raise no_such_sheet(file, sheet, names)
             for name in [chosen] if chosen else names:
-                rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+                cells = book.get_sheet_by_name(name, load_merged_cells=False)
+                rows = cells.to_python(skip_empty_area=False)
                 if chosen or _holds_table(rows):
                     return _text(rows, decimal), name, [other for other in names if other != name]
     except calamine.CalamineError as error:
