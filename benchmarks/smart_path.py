@@ -2,15 +2,18 @@
 
 ``python benchmarks/smart_path.py [folder] [--sizes 1050x189 5000x500] [--cvxpy]``; the folder is as
 for ``smart_sdf.py``. L-BFGS-B runs on the whitened, centred dual with warm starts, at the better
-of one and all threads. CVXPY has tau as a Parameter and is extrapolated from a first solve and one
-re-solve.
+of one and all threads. CVXPY has tau as a Parameter and is extrapolated from one point: each of the
+others is charged only Clarabel's own time.
 """
 
 import argparse
+import contextlib
 import itertools
 import time
+import warnings
 from pathlib import Path
 
+import cvxpy as cp
 import numpy as np
 from scipy.optimize import minimize
 from smart_sdf import GAMMAS, hand_written, load, whitened
@@ -93,12 +96,14 @@ def quasi_newton(R, F, taus, gamma, norm):
 
 
 def parametrized(R, F, taus, gamma, norm):
-    """Seconds for the whole path in CVXPY, from two of its points."""
-    start = time.perf_counter()
-    solve = hand_written(R, F, gamma, norm)
-    solve(taus[10])
-    first = time.perf_counter() - start
-    return first + (len(taus) - 1) * seconds(lambda: solve(taus[30]), most=1)
+    """Seconds for the whole path in CVXPY, from one point: compiling once, and then solving."""
+    for tau in taus[[25, 15, 35]]:
+        start = time.perf_counter()
+        problem = hand_written(R, F, tau, gamma, norm)
+        with contextlib.suppress(cp.SolverError), warnings.catch_warnings(action="ignore"):
+            problem.solve(cp.CLARABEL)
+            return time.perf_counter() - start + (len(taus) - 1) * problem.solver_stats.solve_time
+    return np.nan
 
 
 def compare(size, data, dispersion, norm, cvxpy):

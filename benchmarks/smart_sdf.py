@@ -31,25 +31,20 @@ def whitened(R, F):
     return residuals @ (vectors / np.sqrt(values) @ vectors.T)
 
 
-def hand_written(R, F, gamma, norm):
-    """The primal as one would write it, as a function of tau; Clarabel at default tolerances."""
+def hand_written(R, F, bound, gamma, norm):
+    """The primal as one would write it, with tau as a Parameter."""
     T, N = R.shape
-    M, errors, tau = cp.Variable(T, nonneg=True), cp.Variable(N), cp.Parameter(nonneg=True)
+    M, errors, tau = cp.Variable(T, nonneg=True), cp.Variable(N), cp.Parameter(value=bound)
     phi = {2: cp.square(M - 1) / 2, 1: 1 - M - cp.entr(M), 0.5: 2 * M + 2 - 4 * cp.sqrt(M)}[gamma]
     size = {"l2": cp.norm2, "l1": cp.norm1, "linf": cp.norm_inf}.get(norm, norm)
     pricing = [cp.sum(M) == T, F.T @ M == 0, errors == whitened(R, F).T @ M / T]
-    problem = cp.Problem(cp.Minimize(cp.sum(phi)), [*pricing, size(errors) <= tau])
-
-    def solve(bound):
-        tau.value = bound
-        return M, problem.solve(cp.CLARABEL) / T
-
-    return solve
+    return cp.Problem(cp.Minimize(cp.sum(phi)), [*pricing, size(errors) <= tau])
 
 
 def by_hand(R, F, tau, gamma, norm):
-    """One solve, with the reference's arguments: its linf is scaled."""
-    return hand_written(R, F, gamma, norm)(tau / R.shape[1] ** 0.5 if norm == "linf" else tau)
+    """One solve by Clarabel, with the reference's arguments and results: its linf is scaled."""
+    problem = hand_written(R, F, tau / R.shape[1] ** 0.5 if norm == "linf" else tau, gamma, norm)
+    return problem, problem.solve(cp.CLARABEL) / len(R)
 
 
 def load(folder, size):

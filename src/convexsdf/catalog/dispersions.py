@@ -107,8 +107,10 @@ class CressieRead(Function):
         """``phi*(y)`` and its first two derivatives, entry by entry."""
         g = self.gamma
         if g == 2:
-            clipped = np.maximum(y, -1.0)
-            return clipped * (1 + clipped / 2), 1 + clipped, (y > -1) * 1.0
+            x = np.maximum(y, -1.0)
+            values = (0.5 * x + 1) * x
+            x += 1
+            return values, x, np.sign(x)
         if g == 1:
             excess = np.expm1(y)
             x = np.exp(y)

@@ -17,11 +17,11 @@ from scipy.linalg import lapack
 from ..arrays import Array
 from .newton import Link
 
-_MEMORY = 10
+_MEMORY = 8
 _ITERATIONS = 40
 # At these iterations, points whose move is above this share of the first get a Newton matrix, in
 # groups of this size.
-_SHARING = {5: (1e-4, 12), 14: (1e-6, 6)}
+_SHARING = {6: (3e-5, 12), 12: (1e-7, 8)}
 
 
 @dataclass(frozen=True)
