@@ -86,4 +86,7 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        main()
+    except cs.InputError as error:
+        raise SystemExit(f"Error: {error}") from None

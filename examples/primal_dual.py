@@ -108,4 +108,7 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        main()
+    except (cs.InputError, cs.ArbitrageError) as error:
+        raise SystemExit(f"Error: {error}") from None

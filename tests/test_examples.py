@@ -62,6 +62,12 @@ def test_own_terms_on_a_file(run, returns_file):
     assert printed.count(": optimal by") == 3
 
 
+@pytest.mark.parametrize("script", ["own_terms.py", "primal_dual.py", "cone_tests.py"])
+def test_a_bad_file_gives_a_message(script, run):
+    with pytest.raises(SystemExit, match=r"Error: .*missing\.csv"):
+        run(script, "missing.csv")
+
+
 def test_primal_dual_on_a_file(run, returns_file):
     assert returns_file in run("primal_dual.py", returns_file)
     table = pd.read_csv("out/primal_dual.csv")

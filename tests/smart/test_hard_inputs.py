@@ -92,3 +92,39 @@ def test_market_answers_do_not_depend_on_units(data, scale):
         return [bounds.lower / unit, bounds.upper / unit, bounds.closest.dispersion]
 
     assert answers(scale) == pytest.approx(answers(1.0), rel=1e-6)
+
+
+def test_the_risk_free_rate_of_a_factor_file_is_not_priced(data):
+    R, F = data
+    whole_file = F.assign(RF=np.maximum(np.linspace(0.004, -0.001, len(F)), 0))
+    for run in (
+        *(model.fit for model in MODELS),
+        cs.SmartSDF().path,
+        lambda returns, factors: cs.rolling_study(returns, factors=factors, window=100),
+    ):
+        with pytest.raises(cs.InputError, match="factors has the column RF"):
+            run(R, factors=whole_file)
+    with pytest.raises(cs.InputError, match="returns has the column RF"):
+        cs.SmartSDF().fit(whole_file)
+    stocks = R.rename(columns={"P0": "RF"})
+    fit = cs.SmartSDF().fit(stocks, factors=F)
+    pd.testing.assert_series_equal(fit.predict(stocks, factors=whole_file), fit.sdf_, atol=1e-6)
+
+
+@pytest.mark.parametrize("spelling", ["%m/%d/%Y", "%d.%m.%Y", "%b %Y"])
+def test_dates_as_text_with_the_latest_first_do_not_look_ahead(data, spelling):
+    R = data[0]
+    written = R.set_axis(R.index.strftime(spelling))[::-1]
+    found, expected = (cs.rolling_study(x, kappas=[0.5], window=100, step=50) for x in (written, R))
+    np.testing.assert_allclose(found.sdfs, expected.sdfs)
+
+
+def test_dates_as_text_of_unknown_order_are_refused(data):
+    days = [f"{a}/{b}/2020" for a in range(2, 8) for b in range(2, 12)]
+    with pytest.raises(cs.InputError, match=r"pd\.to_datetime"):
+        cs.rolling_study(data[0][:60].set_axis(days), kappas=[0.5], window=40)
+
+
+def test_a_fold_with_no_sdf_is_not_blamed_on_the_sample(data):
+    with pytest.raises(cs.ArbitrageError, match="on the 8 of 10 dates"):
+        cs.SmartSDF(kappa=cs.HeldOut()).fit(data[0][:10])

@@ -367,3 +367,47 @@ def test_the_least_budget_leaves_one_price(row, dispersion):
 def test_an_sdf_of_zeros_is_reported_as_the_arbitrage_that_it_is():
     with pytest.raises(cs.ArbitrageError):
         cs.minimum_dispersion(GROSS, 0)
+
+
+COMBINED = {
+    "and": lambda C: {"errors": C & cs.sets.Ball(0.02)},
+    "reflected and": lambda C: {"errors": cs.sets.Ball(0.02) & C},
+    "sum": lambda C: {"errors": cs.sets.Ball(0.001) + C},
+    "multiple": lambda C: {"errors": -(2 * C)},
+    "costs": lambda C: {"costs": frictions.costs_of(C)},
+}
+
+
+@pytest.mark.parametrize("kind", COMBINED)
+def test_frictions_keep_their_labels_when_combined(kind):
+    payoffs = pd.DataFrame(GROSS, columns=list("abcde"))
+    fee = pd.Series([0.0, 0.001, 0.002, 0.004, 0.008], payoffs.columns)
+    box, state = cs.sets.Box(-fee.to_numpy(), 2 * fee.to_numpy()), COMBINED[kind]
+    expected = cs.minimum_dispersion(GROSS, 1, mean=1, **state(box)).dispersion
+    for friction in (
+        frictions.proportional_costs(2 * fee[::-1], fee),
+        frictions.bid_ask(1 - fee[::-1], 1 + 2 * fee),
+    ):
+        found = cs.minimum_dispersion(payoffs, 1, mean=1, **state(friction))
+        assert found.dispersion == pytest.approx(expected, rel=1e-5)
+
+
+def test_combined_frictions_are_sets_outside_a_market():
+    both = frictions.proportional_costs([1.0, 2.0]) & frictions.no_short_sales()
+    assert [-1, -2] in both
+    assert [0.5, 0] not in both
+    assert frictions.costs_of(both)([3, -1]) == pytest.approx(2)
+    cs.check(frictions.costs_of(2 * frictions.bid_ask([1, 2], [2, 4])))
+
+
+def test_short_sales_may_be_barred_for_one_asset_or_none():
+    def least(errors):
+        return cs.minimum_dispersion(GROSS, 1, mean=1, errors=errors).dispersion
+
+    assert least(frictions.no_short_sales(2)) == least(frictions.no_short_sales([2]))
+    assert least(frictions.no_short_sales([])) == pytest.approx(least(None))
+
+
+def test_an_infinite_bound_has_no_belief():
+    bounds = cs.good_deal_bounds([1, 0], [[1], [-1]], 0, max_dispersion=None)
+    assert (bounds.upper, bounds.upper_probabilities) == (np.inf, None)

@@ -44,6 +44,21 @@ def test_each_result_has_a_summary_and_labelled_charts(simulate, kind, tmp_path)
         assert "<script>" not in page
 
 
+def test_the_page_of_a_free_lottery_claims_no_sure_gain(tmp_path):
+    with pytest.raises(cs.ArbitrageError) as caught:
+        cs.minimum_dispersion(TINY, [1, 2], dispersion=0)
+    assert caught.value.payoff.min() == pytest.approx(caught.value.cost, abs=1e-6)
+    page = cs.report(caught.value, tmp_path / "report.html").read_text("utf-8")
+    assert "payoff(t) &gt;= 0 &gt;= cost" in page
+    assert "mean one" not in page
+
+
+def test_a_path_displays_as_its_summary(simulate):
+    path = cs.SmartSDF().path(simulate()[0], kappas=3)
+    assert "Along the path" in repr(path)
+    assert "<table" in path._repr_html_()
+
+
 @pytest.fixture
 def command(simulate, tmp_path):
     R, F = simulate()

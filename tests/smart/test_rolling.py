@@ -120,6 +120,17 @@ def test_a_window_with_no_sdf_is_reported_and_the_study_goes_on(data):
     assert "0 of 6" in repr(hopeless)
 
 
+def test_a_budget_that_one_window_cannot_meet_does_not_end_the_study(data):
+    R, F = data
+    least = [cs.SmartSDF(kappa=1).fit(R[k : k + 60], factors=F).dispersion_ for k in (0, 60)]
+    model = cs.SmartSDF(max_dispersion=np.mean(least))
+    study = cs.rolling_study(R, factors=F, model=model, window=60, step=60)
+    assert study.failures["status"].tolist() == [
+        f"no SDF: max_dispersion is below {max(least):.4g}"
+    ]
+    assert study.table["sharpe"].notna().all()
+
+
 def test_declared_terms_compile_as_often_for_many_fits_as_for_few(data, monkeypatch):
     R, F = data[0].iloc[:, :4], data[1]
     compiled, lift = [], function.lift

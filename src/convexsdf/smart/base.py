@@ -41,7 +41,7 @@ class AbstractSDF(BaseEstimator):
             raise InputError(
                 f"{type(self).__name__} has no target. Pass the factors by name: factors=..."
             )
-        sample = Sample.of(returns, factors).require_enough()
+        sample = Sample.to_fit(returns, factors)
         with blas_threads(sample.returns.values.size):
             self._fit(sample)
         return self

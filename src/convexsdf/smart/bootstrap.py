@@ -94,6 +94,8 @@ def block_bootstrap(
     n_draws = as_count(n_draws, "n_draws", low=2, each=len(names))
     block = round(dates ** (1 / 3)) if block is None else as_count(block, "block")
     level = as_number(level, "level", low=0, high=1, strict=True)
+    if level == 1:
+        raise InputError("level must be below 1, such as 0.95.")
     if block > dates // 2:
         raise InputError(f"block must be at most {dates // 2}, half of the dates, not {block}.")
     solver, tol = solving

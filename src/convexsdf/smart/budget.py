@@ -82,12 +82,17 @@ def budget_set(dispersion: Function, level: float) -> Set:
     return Budget(dispersion, level) if closed else dispersion.sublevel(level)
 
 
+def covers(level: float, least: float) -> bool:
+    """Whether a budget reaches the least dispersion, up to the accuracy of the latter."""
+    return level >= least * (1 - 1e-7)
+
+
 def affordable(level: float, least: float) -> float:
     """Refuse a budget that no SDF meets, and widen by a hair one that only one SDF meets.
 
     With no room at all the budget has no multiplier, so nothing could be certified.
     """
-    if level < least * (1 - 1e-7):
+    if not covers(level, least):
         raise InputError(
             f"max_dispersion = {level:.6g} is below {least:.6g}, the least dispersion of any "
             "admissible SDF. Raise it. For variance, dispersion is half the squared volatility."

@@ -46,11 +46,12 @@ class PrincipalComponents(BaseEstimator):
         names = [f"PC{k + 1}" for k in range(vectors.shape[1])]
         return pd.DataFrame(vectors, sample.asset_names, names)
 
-    def split(self, returns: Array) -> tuple[Array, Array | None]:
+    def _split(self, returns: Array) -> tuple[Array, Array | None]:
         """The portfolios that become factors, and those that replace the assets if any do."""
         leading, vectors = as_count(self.factors, "factors", low=0), _eigenvectors(returns)
         rest = vectors.shape[1] - leading
-        tested = rest if self.assets in (None, "all") else as_count(self.assets, "assets")
+        every = self.assets is None or (isinstance(self.assets, str) and self.assets == "all")
+        tested = rest if every else as_count(self.assets, "assets, unless 'all',")
         if not 0 < tested <= rest:
             raise InputError(
                 f"These returns have {vectors.shape[1]} principal components, too few for {self!r} "
@@ -59,7 +60,7 @@ class PrincipalComponents(BaseEstimator):
         following = None if self.assets is None else vectors[:, leading : leading + tested]
         return vectors[:, :leading], following
 
-    def facts(self) -> dict[str, Any]:
+    def _facts(self) -> dict[str, Any]:
         """The choice, labelled for a summary."""
         return {
             "Components priced exactly": self.factors,

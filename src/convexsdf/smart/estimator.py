@@ -20,6 +20,8 @@ from .sample import Sample
 from .selection import AbstractRule, Trials
 from .specification import Specification
 
+_KAPPA = "kappa, unless a rule such as cs.HeldOut(),"
+
 
 class SmartSDF(AbstractSDF):
     """The minimum-dispersion SDF of Korsaye, Quaini and Trojani (2021), with its certificate.
@@ -117,7 +119,7 @@ class SmartSDF(AbstractSDF):
         ``kappas`` is a list, or a count of even steps from one down to zero (or, if ``tau_min``
         is positive, to 1% of the range above it).
         """
-        sample = Sample.of(returns, factors).require_enough()
+        sample = Sample.to_fit(returns, factors)
         with blas_threads(sample.returns.values.size):
             model = PricingModel(sample, self._specify(sample))
             return SDFPath(model, kappas, self.solver, self.tol)
@@ -225,7 +227,7 @@ class SmartSDF(AbstractSDF):
             scores = pd.DataFrame(trials.curve(self.kappa)).set_index("kappa")
             return trials.choose(self.kappa, model) * model.tau_max, scores
         if self.kappa is not None:
-            return as_number(self.kappa, "kappa", low=0) * model.tau_max, None
+            return as_number(self.kappa, _KAPPA, low=0) * model.tau_max, None
         if self.max_dispersion is not None:
             level = as_number(self.max_dispersion, "max_dispersion", low=0)
             return model.tightest(level, self.solver, self.tol), None

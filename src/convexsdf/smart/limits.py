@@ -1,4 +1,4 @@
-"""How large a problem may be. Past these sizes it is refused before anything is allocated."""
+"""How large a problem may be before it is refused, and how much of a result is shown."""
 
 from typing import Any
 
@@ -36,3 +36,14 @@ def as_count(count: Any, name: str, *, low: int = 1, each: int = 1) -> int:
             f"{MOST_ENTRIES:,}. With these data, at most {MOST_ENTRIES // each:,} fit."
         )
     return int(count)
+
+
+def evenly_spaced(count: int, most: int = 11) -> list[int]:
+    """The positions of at most ``most`` of ``count`` rows, the first and the last among them.
+
+    Examples
+    --------
+    >>> evenly_spaced(9, 3), evenly_spaced(2, 3)
+    ([0, 4, 8], [0, 1])
+    """
+    return np.unique(np.linspace(0, count - 1, most).round().astype(int)).tolist()

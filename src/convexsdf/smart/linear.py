@@ -108,7 +108,7 @@ class KozakNagelSantosh(AbstractSDF):
             **({} if self.selection_ is None else {"Chosen by": f"{self.folds} held-out folds"}),
             "Lasso": self.lasso,
             "Non-zero weights": self._active,
-            **(self.components.facts() if self.components else {}),
+            **(self.components._facts() if self.components else {}),
         }
 
     def _declare(self, sample: Sample) -> PricingModel:

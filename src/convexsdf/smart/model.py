@@ -40,7 +40,7 @@ class PricingModel:
         self.dates = len(returns)
         self._leading = self._following = None
         if specification.components is not None:
-            self._leading, self._following = specification.components.split(returns)
+            self._leading, self._following = specification.components._split(returns)
             factors = np.hstack([factors, returns @ self._leading])
             returns = returns if self._following is None else returns @ self._following
         self.tested, self.priced = returns, factors
@@ -81,7 +81,7 @@ class PricingModel:
             "Dispersion measure": describe_dispersion(self.dispersion),
             "Bounded by tau": f"{self.norm.formula('e')}, for {kind} e",
             **({"Ridge": options.ridge} if options.ridge else {}),
-            **(options.components.facts() if options.components else {}),
+            **(options.components._facts() if options.components else {}),
         }
 
     def solve(self, taus: Array, solver: str, tol: float) -> list[Solution]:

@@ -10,15 +10,15 @@ import pandas as pd
 from ..arrays import Array
 from ..errors import InputError
 from ..inputs import as_array
-from ..summary import Summary
-from .limits import as_count
+from ..summary import Summarized, Summary
+from .limits import as_count, evenly_spaced
 from .metrics import gls_r2, score_table, time_series_r2
 from .model import PricingModel
 from .sample import Sample
 from .specification import Specification
 
 
-class SDFPath:
+class SDFPath(Summarized):
     """The trade-off between pricing errors and dispersion. Made by `SmartSDF.path`.
 
     Attributes
@@ -86,7 +86,7 @@ class SDFPath:
 
     def summary(self) -> Summary:
         """The thresholds, the worst certificate and about ten rows of the table."""
-        shown = np.unique(np.linspace(0, len(self.table) - 1, 11).round().astype(int))
+        shown = evenly_spaced(len(self.table))
         path = {
             **self._model.facts(),
             "Points": len(self.table),
@@ -99,9 +99,6 @@ class SDFPath:
             {"Data": self._model.sample.facts(), "Path": path},
             {"Along the path": self.table.iloc[shown].drop(columns="gap").set_index("kappa")},
         )
-
-    def __repr__(self) -> str:
-        return f"<SDFPath of {len(self.table)} points; see .table>"
 
 
 def kappa_grid(model: PricingModel, kappas: Any) -> Array:

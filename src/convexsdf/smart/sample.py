@@ -40,6 +40,14 @@ class Sample:
         return cls(replace(table, index=priced.index) if table.index is None else table, priced)
 
     @classmethod
+    def to_fit(cls, returns: Any, factors: Any) -> Sample:
+        """A sample of which every column will be priced."""
+        sample = cls.of(returns, factors).require_enough()
+        screening.refuse_risk_free_rate(sample.returns)
+        screening.refuse_risk_free_rate(sample.factors)
+        return sample
+
+    @classmethod
     def alone(cls, returns: Table) -> Sample:
         """Returns with no factors."""
         return cls(returns, Table("factors", np.empty((len(returns.values), 0)), None, None))

@@ -9,7 +9,9 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Array
+from ..data.dates import is_date, parse_dates
 from ..data.frequency import find_frequency
+from ..data.units import risk_free_column
 from ..errors import InputError
 from ..inputs import Table, listing
 
@@ -30,6 +32,22 @@ def refuse_prices(table: Table) -> None:
             f"{listing(table.column_labels('column ')[suspect])}: every value is positive, and "
             f"{np.median(values[:, suspect]):.4g} is typical. Convert prices with pct_change(), "
             "then subtract the risk-free rate. For other payoffs, use minimum_dispersion."
+        )
+
+
+def refuse_risk_free_rate(table: Table) -> None:
+    """Refuse the column RF of a factor file, which an SDF would be distorted to price at zero."""
+    if table.columns is None:
+        return
+    # A rate hardly ever changes sign, which tells it from a stock that has the ticker RF.
+    steady = np.diff(table.values[:_STREAK] < 0, axis=0).mean(axis=0) < 0.2
+    if not steady.any():
+        return
+    if rate := risk_free_column(pd.DataFrame(columns=table.columns[steady].map(str))):
+        raise InputError(
+            f"{table.name} has the column {rate}. The risk-free rate is not an excess return, and "
+            f"is priced anyway. Use .drop(columns={rate!r}), or load the files with "
+            "cs.load_returns."
         )
 
 
@@ -77,6 +95,8 @@ def on_dates_of(table: Table, other: Table) -> Table:
 def time_order(index: pd.Index | None) -> Array | None:
     """The permutation that sorts dates; None if they are sorted, or the labels tell no time."""
     keys = index if index is None or index.dtype.kind in "iuf" else _dates(index)
+    if keys is None and index is not None:
+        keys = _written_dates(index)
     return None if keys is None or keys.is_monotonic_increasing else keys.argsort(kind="stable")
 
 
@@ -94,6 +114,19 @@ def _dates(index: pd.Index) -> pd.DatetimeIndex | None:
         return None
     dates = pd.to_datetime(index, format="ISO8601", errors="coerce")
     return None if dates.hasnans else dates
+
+
+def _written_dates(index: pd.Index) -> pd.DatetimeIndex | None:
+    """Text such as 01/31/2000, which downloads often list with the latest date first."""
+    if index.inferred_type != "string" or index.hasnans or not all(map(is_date, index)):
+        return None
+    try:
+        return parse_dates(pd.Series(index), name="returns")
+    except InputError:
+        raise InputError(
+            f"The order in time of the dates {listing(index, 3)} cannot be told from their text. "
+            "Convert them with pd.to_datetime(..., format=...)."
+        ) from None
 
 
 def _frequency(dates: pd.DatetimeIndex) -> str | None:

@@ -10,7 +10,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from ..arrays import Array
-from ..errors import InputError
+from ..errors import ArbitrageError, InputError
 from ..inputs import as_number
 from .limits import as_count
 from .metrics import gls_r2, time_series_r2
@@ -36,10 +36,17 @@ class Trials:
 
     def path(self, rows: Any, kappas: Any) -> tuple[Array, Portfolio, Link]:
         """The kappas at which these rows have a certified SDF, from the loosest, and the SDFs."""
-        model = PricingModel(self.sample.rows(rows), self.specification)
+        part = self.sample.rows(rows)
+        try:
+            model = PricingModel(part, self.specification)
+            tau_max = model.tau_max
+        except ArbitrageError as error:
+            lead = f"No SDF on the {len(part)} of {len(self.sample)} dates that kappa's rule fits."
+            error.args = (f"{lead} {error}",)
+            raise
         grid = np.unique(np.append(kappa_grid(model, kappas), 1.0))[::-1]
         grid = grid[grid >= min(model.lowest_kappa, 1.0)]
-        solutions = model.solve(grid * model.tau_max, self.solver, self.tol)
+        solutions = model.solve(grid * tau_max, self.solver, self.tol)
         solutions[0].certified()
         kept = [k for k, found in enumerate(solutions) if found.certificate.status == "optimal"]
         solutions = [solutions[k] for k in kept]

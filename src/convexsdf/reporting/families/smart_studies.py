@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from ...inputs import as_choice
+from ...smart.limits import evenly_spaced
 from ...smart.rolling.results import RollingStudy
 from ..content import Chart, Content, Listing, describe
 from ..drawing import BLUE, GREY, INK, ORANGE, SKY, legend, literal, time_series
@@ -25,7 +26,7 @@ def _(study: RollingStudy, *, strategy: str | None = None) -> Content:
     table = study.table
     usual = table.index[len(table) // 2 if len(table) > _ROWS else 1]
     name = usual if strategy is None else as_choice(strategy, "strategy", table.index)
-    rows = np.unique(np.linspace(0, len(table) - 1, _ROWS).round().astype(int))
+    rows = evenly_spaced(len(table), _ROWS)
     charts = {
         "sharpe": Chart(
             "Sharpe ratios out of sample",

@@ -52,17 +52,6 @@ class ArbitrageTest(Summarized):
     payoff: Any = None
     cost: float | None = None
 
-    def error(self) -> ArbitrageError:
-        """The arbitrage, as the exception that says why no SDF was found."""
-        assert self.cost is not None
-        cause = (
-            f"No strictly positive SDF exists: a portfolio that costs {self.cost:.6g} never pays "
-            f"less than zero, and pays up to {self.payoff.max():.6g}. Check that prices and "
-            "payoffs are in the same units (excess returns cost 0 and gross returns 1), allow "
-            "larger pricing errors, or use fewer assets or more states."
-        )
-        return ArbitrageError(cause, None, self.portfolio, self.payoff, self.cost)
-
     def summary(self) -> Summary:
         """The verdict, and the SDF's range or the arbitrage's largest positions."""
         tables = {}
@@ -156,10 +145,22 @@ def certified(market: Market, problem: FenchelProblem, solution: Solution) -> So
     """The solution if it is optimal. Otherwise raise, with the arbitrage if there is one."""
     status = solution.certificate.status
     if status == "infeasible":
-        raise _arbitrage(market, problem, solution).error()
+        raise as_error(_arbitrage(market, problem, solution))
     if status != "optimal" and not (test := highest_floor(market)).arbitrage_free:
-        raise test.error()
+        raise as_error(test)
     return solution.certified()
+
+
+def as_error(test: ArbitrageTest) -> ArbitrageError:
+    """The arbitrage, as the exception that says why no SDF was found."""
+    assert test.cost is not None
+    cause = (
+        f"No strictly positive SDF exists: a portfolio that costs {test.cost:.6g} never pays "
+        f"less than zero, and pays up to {test.payoff.max():.6g}. Check that prices and "
+        "payoffs are in the same units (excess returns cost 0 and gross returns 1), allow "
+        "larger pricing errors, or use fewer assets or more states."
+    )
+    return ArbitrageError(cause, None, test.portfolio, test.payoff, test.cost)
 
 
 def _arbitrage(market: Market, problem: FenchelProblem, solution: Solution) -> ArbitrageTest:

@@ -15,12 +15,12 @@ import numpy as np
 import pandas as pd
 
 from ...catalog.penalties import MixedNorm
-from ...catalog.sets import Ball, Box, Neighbourhood, NonPositive
+from ...catalog.sets import Ball, Box, Neighbourhood, NonPositive, Point
 from ...convex.function import Function, as_function
 from ...convex.set import Region, Set
 from ...errors import InputError
 from ...inputs import as_array, as_number, as_symmetric
-from .labelled import AssetBox, WhitenedBall
+from .labelled import AbstractLabelled, AssetBox, LabelledCost, WhitenedBall
 
 __all__ = [
     "bid_ask",
@@ -46,7 +46,7 @@ def costs_of(errors: Set) -> Function:
     """
     if not isinstance(errors, Set):
         raise InputError(f"errors must be a Set, not {type(errors).__name__}. See cs.frictions.")
-    return errors.support()
+    return LabelledCost(errors) if isinstance(errors, AbstractLabelled) else errors.support()
 
 
 def errors_of(costs: Function | Set) -> Set:
@@ -62,6 +62,8 @@ def errors_of(costs: Function | Set) -> Set:
     >>> [0.01, -0.005] in errors_of(0.01 * cs.penalties.Lasso())
     True
     """
+    if isinstance(costs, LabelledCost):
+        return costs.errors
     function = as_function(costs, "costs")
     pieces = function.traits().piecewise
     if pieces is None or np.any(pieces.constant):
@@ -74,6 +76,8 @@ def errors_of(costs: Function | Set) -> Set:
 def implied_errors(costs: Function | Set, size: int) -> Set:
     """`errors_of` for a known number of assets, in a form that solvers can rely on."""
     function, errors = as_function(costs, "costs"), errors_of(costs)
+    if isinstance(costs, LabelledCost):
+        return errors
     fee = function(np.zeros(size))
     if not 0 <= fee < np.inf:
         raise InputError(f"costs must be finite and not negative for no trade, but is {fee:g}.")
@@ -95,8 +99,8 @@ def no_short_sales(assets: Sequence[Any] | None = None) -> Set:
     """
     if assets is None:
         return NonPositive()
-    names = [assets] if isinstance(assets, str) else list(assets)
-    return AssetBox(pd.Series(-np.inf, names), 0.0)
+    names = list(assets) if np.iterable(assets) and not isinstance(assets, str) else [assets]
+    return AssetBox(pd.Series(-np.inf, names), 0.0) if names else Point()
 
 
 def portfolio_cone(cone: Set) -> Set:

@@ -34,7 +34,7 @@ class PriceBounds(Summarized):
     lower, upper : float
         Either is infinite if nothing bounds it, which needs ``max_dispersion=None``.
     lower_sdf, upper_sdf : Series or ndarray of shape (T,)
-        The SDFs that attain them.
+        The SDFs that attain them; None for an infinite bound, as is its hedge.
     lower_hedge, upper_hedge : Series or ndarray of shape (n,)
         The portfolios that best replicate the claim, for its buyer and for its seller. Without a
         budget and with a risk-free payoff, they pay at most and at least the claim in every state.
@@ -89,6 +89,8 @@ class PriceBounds(Summarized):
         return Summary(self.title, sections, notes=market.notes())
 
     def _reweighted(self, sdf: Any) -> Any:
+        if sdf is None:  # an infinite bound
+            return None
         shares = sdf * self.closest.market.probabilities
         return shares / shares.sum()
 
@@ -171,7 +173,8 @@ def robust_beliefs(
 def _bounds(
     title: str, market: Market, claim: Array, measure: Function, level: Any, solver: str, tol: float
 ) -> PriceBounds:
-    level = None if level is None or level == np.inf else as_number(level, "max_dispersion", low=0)
+    unlimited = level is None or np.array_equal(level, np.inf)
+    level = None if unlimited else as_number(level, "max_dispersion", low=0)
     problems, solutions = {}, {}
     found: dict[str, Any] = {}
     with blas_threads(market.payoffs.size):

@@ -22,7 +22,7 @@ from ...errors import InputError
 from ...inputs import as_array
 from ...solvers.threads import blas_threads
 from ...summary import Summarized, Summary
-from ..limits import as_count
+from ..limits import as_count, evenly_spaced
 from .existence import certified
 from .market import Market
 from .results import MarketSDF
@@ -49,7 +49,7 @@ class VolatilityFrontier(Summarized):
     def summary(self) -> Summary:
         """The market, the lowest point of the frontier and about ten rows of the table."""
         table = self.table.set_index("mean")
-        shown = np.unique(np.linspace(0, len(table) - 1, 11).round().astype(int))
+        shown = evenly_spaced(len(table))
         frontier = {
             "Means": len(table),
             "Lowest volatility": table["volatility"].min(),
@@ -136,7 +136,7 @@ class SDFDistance(MarketSDF):
         self.candidate = market.by_state(candidate, "candidate")
         self.candidate_errors = market.by_asset(market.pricing_errors(candidate), "pricing_error")
 
-    def facts(self) -> dict[str, Any]:
+    def _facts(self) -> dict[str, Any]:
         return {
             "Distance": self.distance,
             "Largest pricing error of the candidate": float(np.abs(self.candidate_errors).max()),

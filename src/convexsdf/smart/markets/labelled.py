@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import operator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,17 +12,96 @@ import pandas as pd
 from ...arrays import Array
 from ...catalog.sets import Box
 from ...convex.function import Function
-from ...convex.set import Set
+from ...convex.set import Region, Set
+from ...convex.traits import Traits
 from ...errors import InputError
-from ...inputs import as_array, listing
+from ...inputs import as_array, as_number, listing
 
 
 class AbstractLabelled(Set):
-    """A set that may name its assets, and is put in the order of a market's before use."""
+    """A set that may name its assets, and is put in the order of a market's before use.
+
+    Intersections, sums and multiples of it wait for that market too.
+    """
+
+    _priority = 1
 
     def for_assets(self, names: pd.Index, prices: Array, *, labelled: bool) -> Set:
         """The set for these assets; unless ``labelled``, their names are column numbers."""
         raise NotImplementedError
+
+    def positional(self) -> Set:
+        """The set without its labels, with the assets in the order in which they were given."""
+        raise NotImplementedError
+
+    def scaled(self, radius: float) -> Set:
+        radius = as_number(radius, "A multiple of a set", low=0, strict=True)
+        return Combined(operator.mul, self, radius)
+
+    def __and__(self, other: Set) -> Set:
+        return Combined(operator.and_, self, other) if isinstance(other, Set) else NotImplemented
+
+    def __add__(self, other: Any) -> Any:
+        return (
+            NotImplemented if isinstance(other, Function) else Combined(operator.add, self, other)
+        )
+
+    __rand__, __radd__ = __and__, __add__
+
+    def __neg__(self) -> Set:
+        return Combined(operator.neg, self)
+
+
+class Combined(AbstractLabelled):
+    """An operation on sets, carried out once those with labels are in a market's order."""
+
+    def __init__(self, operation: Callable[..., Set], *parts: Any) -> None:
+        self.operation, self.parts = operation, parts
+        self.size = next((part.size for part in parts if isinstance(part, Set) and part.size), None)
+
+    def for_assets(self, names: pd.Index, prices: Array, *, labelled: bool) -> Set:
+        parts = self._map(lambda part: part.for_assets(names, prices, labelled=labelled))
+        return Combined(self.operation, *parts).positional()
+
+    def positional(self) -> Set:
+        return self.operation(*self._map(lambda part: part.positional()))
+
+    def build(self, x: Any) -> Any:
+        return self.positional().build(x)
+
+    def traits(self) -> Traits:
+        return self.positional().traits()
+
+    def formula(self, x: str = "x") -> str:
+        return self.positional().formula(x)
+
+    def indicator(self) -> Function:
+        return self.positional().indicator()
+
+    def support(self) -> Function:
+        return self.positional().support()
+
+    def _map(self, change: Callable[[AbstractLabelled], Set]) -> list[Any]:
+        return [change(part) if isinstance(part, AbstractLabelled) else part for part in self.parts]
+
+
+class LabelledCost(Function):
+    """The cost of trading that a labelled set implies. A market takes the set in its place."""
+
+    def __init__(self, errors: AbstractLabelled) -> None:
+        self.errors, self.size = errors, errors.size
+
+    def build(self, x: Any) -> Any:
+        return self.errors.support().model(x)
+
+    def traits(self) -> Traits:
+        return self.errors.support().traits()
+
+    def formula(self, x: str = "x") -> str:
+        return self.errors.support().formula(x)
+
+    def conjugate(self) -> Function:
+        return self.errors.indicator()
 
 
 class AssetBox(AbstractLabelled, Box):
@@ -38,9 +119,11 @@ class AssetBox(AbstractLabelled, Box):
             asset = place if self.labels is None else self.labels[place]
             raise InputError(f"The bid of asset {asset} is above its ask. Correct or drop it.")
         Box.__init__(self, self.lower, self.upper)
+        self._middle: Any = 0.0
         if quotes:
             ends = np.nan_to_num(np.broadcast_arrays(self.lower, self.upper), posinf=0, neginf=0)
-            Box.__init__(self, self.lower - ends.mean(axis=0), self.upper - ends.mean(axis=0))
+            self._middle = ends.mean(axis=0)
+            Box.__init__(self, self.lower - self._middle, self.upper - self._middle)
 
     def for_assets(self, names: pd.Index, prices: Array, *, labelled: bool) -> Set:
         places: Any = slice(None)
@@ -52,6 +135,9 @@ class AssetBox(AbstractLabelled, Box):
         centre = prices[places] if self.quotes else 0.0
         lower[places], upper[places] = self.lower - centre, self.upper - centre
         return Box(lower, upper)
+
+    def positional(self) -> Set:
+        return Box(self.lower - self._middle, self.upper - self._middle)
 
 
 class WhitenedBall(AbstractLabelled):
@@ -74,6 +160,9 @@ class WhitenedBall(AbstractLabelled):
             return self
         order = _places(self.labels, names, complete=True)
         return WhitenedBall(self.ball, self.root[np.ix_(order, order)], names)
+
+    def positional(self) -> Set:
+        return Region(self.indicator(), self.formula)
 
     def indicator(self) -> Function:
         return self.ball.indicator().compose(self.root)

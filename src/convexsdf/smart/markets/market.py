@@ -136,7 +136,7 @@ class Market:
 
     def _per_asset(self, prices: Any) -> Array:
         """One price for all, one for each asset, or a table of them that is averaged."""
-        if np.ndim(prices) == 0:
+        if not np.iterable(prices):
             return np.full(self.assets, as_number(prices, "prices"))
         given = as_table(prices, "prices")
         if np.ndim(prices) == 2:
@@ -162,7 +162,7 @@ class Market:
     def _errors(self, errors: Any, costs: Any) -> Any:
         if errors is not None and costs is not None:
             raise InputError("Give errors or costs, not both: each determines the other.")
-        if errors is None and costs is None:
+        if (errors is None and costs is None) or not len(self.frictional):
             return None
         errors = errors if costs is None else implied_errors(costs, len(self.frictional))
         if not isinstance(errors, Set):

@@ -15,7 +15,7 @@ from ...errors import InputError
 from ...inputs import as_number
 from ...solvers.threads import blas_threads
 from ..budget import least_within_budget
-from .existence import POSITIVE, certified, highest_floor
+from .existence import POSITIVE, as_error, certified, highest_floor
 from .market import Market
 from .results import MarketSDF
 
@@ -91,7 +91,7 @@ def least_dispersed(market: Market, measure: Function, solver: str, tol: float) 
     solution = certified(market, problem, problem.solve(solver=solver, tol=tol))
     # Without a mean, zero prices any excess returns. It is the best only under arbitrage.
     if abs(solution.x).max() < POSITIVE and not (test := highest_floor(market)).arbitrage_free:
-        raise test.error()
+        raise as_error(test)
     return MarketSDF(market, measure, problem, solution)
 
 
@@ -112,8 +112,8 @@ class LeastError(MarketSDF):
         super().__init__(market, measure, problem, solution)
         self.tau = max(solution.value, 0.0)
 
-    def facts(self) -> dict[str, Any]:
-        return {"Least pricing error (tau)": self.tau} | super().facts()
+    def _facts(self) -> dict[str, Any]:
+        return {"Least pricing error (tau)": self.tau} | super()._facts()
 
 
 def least_pricing_error(

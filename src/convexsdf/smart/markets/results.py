@@ -76,7 +76,7 @@ class MarketSDF(Summarized):
         columns = {"price": self.market.prices, "pricing_error": self._errors}
         return pd.DataFrame(columns | {"weight": self.positions}, self.market.names.rename("asset"))
 
-    def facts(self) -> dict[str, Any]:
+    def _facts(self) -> dict[str, Any]:
         """The headline numbers, labelled for a summary."""
         return {
             "Dispersion measure": describe_dispersion(self._measure),
@@ -93,7 +93,7 @@ class MarketSDF(Summarized):
             self.title,
             {
                 "Market": self.market.facts(),
-                "SDF": self.facts(),
+                "SDF": self._facts(),
                 "Certificate": self.certificate.facts(),
             },
             {"Largest positions": largest},

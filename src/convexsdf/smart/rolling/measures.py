@@ -10,6 +10,7 @@ from scipy.special import ndtr
 
 from ...arrays import Array
 from ...inference.hac import long_run_covariance
+from ..limits import evenly_spaced
 from ..metrics import score_table
 from ..portfolio import Link
 from ..sample import Sample
@@ -57,7 +58,7 @@ class Record:
     def splits(self) -> list[int]:
         """A few windows, evenly spaced among those that leave half of the later dates unseen."""
         early = np.count_nonzero(len(self.sample) - self.ends >= len(self.later) / 2)
-        return np.unique(np.linspace(0, early - 1, _SPLITS).round().astype(int)).tolist()
+        return evenly_spaced(int(early), _SPLITS)
 
     def disjoint(self, window: int) -> dict[str, Array]:
         """The scores of one window's weights, held fixed, on all the dates after it."""

@@ -11,6 +11,7 @@ from ...arrays import Array
 from ...duality.results import Certificate
 from ...inputs import as_choice
 from ...summary import Summarized, Summary
+from ..limits import evenly_spaced
 from ..screening import periods_a_year
 from .measures import Record
 from .windows import OPTIMAL
@@ -108,7 +109,7 @@ class RollingStudy(Summarized):
 
     def summary(self) -> Summary:
         """The design, the measures that cannot leak, and the placebo if there is one."""
-        shown = np.unique(np.linspace(0, len(self.table) - 1, _SHOWN).round().astype(int))
+        shown = evenly_spaced(len(self.table), _SHOWN)
         table, windows = self.table.iloc[shown], self.windows
         tables = {
             "Sharpe ratios out of sample, per period": table.iloc[:, :4],

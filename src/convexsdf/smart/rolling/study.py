@@ -65,7 +65,7 @@ def rolling_study(
     >>> study.sdfs.shape, bool(study.table.loc["kappa=0.5", "pvalue"] < 0.01)
     ((180, 2), True)
     """
-    sample = Sample.of(returns, factors).require_enough().in_time_order()
+    sample = Sample.to_fit(returns, factors).in_time_order()
     window, step = as_count(window, "window", low=2), as_count(step, "step")
     if window > len(sample) - 2:
         raise InputError(
@@ -111,7 +111,7 @@ def _without_alphas(sample: Sample, strategies: Strategies, rng: np.random.Gener
     """The factors' part of the returns, plus whole dates of residuals drawn with replacement."""
     returns, priced = sample.returns.values, sample.factors.values
     if (components := strategies.specification.components) is not None:
-        priced = np.hstack([priced, returns @ components.split(returns)[0]])
+        priced = np.hstack([priced, returns @ components._split(returns)[0]])
     centred = priced - priced.mean(axis=0)
     explained = priced @ np.linalg.lstsq(centred, returns)[0]
     residuals = returns - explained

@@ -15,6 +15,7 @@ from ...errors import ArbitrageError, InputError, SolverError
 from ...inputs import as_number
 from ...solvers.threads import blas_threads
 from ..base import AbstractSDF
+from ..budget import covers
 from ..estimator import SmartSDF
 from ..limits import as_count
 from ..model import PricingModel
@@ -104,6 +105,10 @@ class Strategies:
         """All the bounds as one path."""
         solving = self.model.solver, self.model.tol
         if self.kappas is None:
+            budget, least = self.model.max_dispersion, model.loosest.value
+            if budget is not None and not covers(as_number(budget, "max_dispersion", low=0), least):
+                fit.statuses[1] = f"no SDF: max_dispersion is below {least:.4g}"
+                return
             fit.kappas[1] = self.model._bound(model)[0] / model.tau_max if model.tau_max else 1.0
         trials = Trials(model.sample, self.specification, *solving)
         for row, kappa in enumerate(self.kappas or [], 1):
