@@ -101,6 +101,7 @@ def test_rows_sorted_by_the_target_are_not_cut_into_consecutive_folds(frame, tmp
         ("--penalty group-lasso", "go together"),
         ("--l1-ratio 0.5", "needs --penalty elastic-net"),
         ("--folds 1 --shuffle", "--folds"),
+        ("--penalty adaptive-lasso --one-se", "need --alpha cv"),
         ("--alpha 1 --inference oracle", "selects consistently"),
     ],
 )

@@ -177,3 +177,29 @@ def test_an_analysis_gathers_the_parts_that_are_valid(frame, draw):
     assert "No intervals are given" in repr(partial)
     with pytest.raises(cs.InputError, match="not the data of the fit"):
         fit.analyze(X, y + X["a"])
+
+
+def test_a_constant_column_among_dependent_ones_has_no_estimate_to_test(draw):
+    X, y = draw()
+    X = np.column_stack([np.ones(len(y)), np.eye(4)[np.arange(len(y)) % 4], X])
+    fit = cs.PenalizedLS(alpha=0).fit(X, y)
+    constant = fit.inference(X, y).table.iloc[0]
+    assert fit.coef_[0] == constant["estimate"] == constant["std_error"] == 0
+    assert np.isnan(constant["pvalue"])
+
+
+@pytest.mark.parametrize("penalty", [cs.penalties.Ridge(), cs.penalties.RescaledElasticNet(1.0)])
+def test_the_bootstrap_refuses_a_ridge_that_would_narrow_its_intervals(draw, penalty):
+    X, y = draw()
+    with pytest.raises(cs.InputError, match="too strong"):
+        cs.PenalizedLS(penalty, alpha=1.0).fit(X, y).inference(X, y, method="bootstrap")
+
+
+def test_the_bootstrap_removes_the_bias_of_a_rescaled_net(rng):
+    X = rng.standard_normal((1000, 2)) * [1, 3]
+    y = X @ [2.0, 2.0] + rng.standard_normal(1000)
+    fit = cs.PenalizedLS(cs.penalties.RescaledElasticNet(0.1), alpha=0.01).fit(X, y)
+    found = fit.inference(X, y, method="bootstrap", n_draws=499, random_state=0).table
+    wanted = fit.inference(X, y).table
+    assert fit.coef_[1] > wanted["upper"].iloc[1] + 0.1
+    np.testing.assert_allclose(found[["lower", "upper"]], wanted[["lower", "upper"]], atol=0.02)

@@ -78,6 +78,7 @@ def regress(
     encoding: options.Encoding = None,
 ) -> None:
     """Fit a penalized regression, with intervals and residual diagnostics."""
+    from ..errors import InputError
     from ..inputs import as_choice, as_number
     from ..regression.reading import read_regression
     from .outcome import Outcome
@@ -97,6 +98,8 @@ def regress(
             encoding=encoding,
         )
         strength = _strength(penalty, alpha)
+        if strength != "cv" and (one_se or shuffle or folds != 5):
+            raise InputError("--folds, --shuffle and --one-se need --alpha cv. Leave them out.")
         ordered = data.y.is_monotonic_increasing or data.y.is_monotonic_decreasing
         if strength == "cv" and ordered and not shuffle:
             note = "The rows are sorted by the target, so the folds were drawn at random."

@@ -20,13 +20,16 @@ from ..inference.resampling import (
     simulate,
     weighted_grams,
 )
-from ..inputs import as_choice
+from ..inputs import as_choice, listing
 from ..solvers.threads import blas_threads
 from .model import Model
 from .proxes import Metrics, proxes
 from .scores import Scores
 from .sizes import require_rows
 from .solving import Prepared
+
+# The most that a ridge may add to the variance that is a column's own, as a share of it.
+_RIDGE_SHARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -85,6 +88,7 @@ def replicate(
     model: Model, alpha: float, scores: Scores, scheme: Scheme, n_draws: int = 1999, **running: Any
 ) -> Replicates:
     """Resample the rows. If any resample loses rank, redo all with weights that are never zero."""
+    _require_light_ridge(model, alpha)
     rows = np.column_stack([scores.X, scores.residuals, scores.unit])
     size, n_draws = len(scheme.centre), as_draw_count(n_draws)
     batched = model.penalty.traits().piecewise is not None
@@ -109,6 +113,18 @@ def replicate(
         "The columns of X are too nearly dependent to bootstrap. Use method='least_squares', or "
         "singular='minimum_norm' with a larger rank_tol."
     )
+
+
+def _require_light_ridge(model: Model, alpha: float) -> None:
+    """A ridge shrinks the replicates' spread, which stands in for that of least squares."""
+    piece, inverse = model.penalty.traits().piecewise, model.geometry.inverse
+    ridge = model.ridge_term + (alpha * piece.ridge if piece else 0.0)
+    if (heavy := ridge * np.vecdot(inverse, inverse) > _RIDGE_SHARE).any():
+        raise InputError(
+            "The ridge is too strong to bootstrap: the intervals of "
+            f"{listing(model.settings.names[heavy])} would be far too narrow. Weaken it, or use "
+            "method='least_squares'."
+        )
 
 
 def _draw(
@@ -137,6 +153,8 @@ def _draw(
             weight = alpha * AdaptiveLasso.weights(model.initial + shifts)
             slopes = np.where(settings.penalized, weight, 0.0)
             penalty = Piecewise.kinked(-slopes, slopes)
+        if model.ridge:  # a rescaled net starts from a biased estimate, and so must its replicates
+            shifts += model.initial - model.geometry.least_squares
         points = scheme.centre + scheme.stretch * shifts
         x, gaps = proxes(points, metrics, penalty, **solving)
     errors = (x - scheme.centre) / scheme.stretch

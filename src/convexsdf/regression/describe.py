@@ -43,7 +43,7 @@ def model_facts(model: Model) -> dict[str, Any]:
     return facts
 
 
-def design_notes(model: Model) -> list[str]:
+def design_notes(model: Model, alpha: float) -> list[str]:
     """What the reader should know about a singular design, or one in mixed units."""
     design, settings, notes = model.design, model.settings, []
     if isinstance(design.matrix, np.ndarray) and not model.wide and model.geometry.singular:
@@ -55,7 +55,7 @@ def design_notes(model: Model) -> list[str]:
         )
         notes.append(f"The data do not identify the coefficients of {names}. {advice}")
     variances = design.variances[settings.penalized & (design.variances > 0)]
-    unequal = len(variances) and variances.max() > 1e4 * variances.min()
+    unequal = alpha and len(variances) and variances.max() > 1e4 * variances.min()
     if unequal and not (model.adaptive or settings.standardize or model.penalty.traits().indicator):
         notes.append(
             "The columns' standard deviations differ more than a hundredfold, and a penalty "

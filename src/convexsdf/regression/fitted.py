@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.metrics import r2_score
 from sklearn.utils.validation import check_is_fitted
 
 from ..convex.set import Set
@@ -20,7 +21,7 @@ from .model import Model
 from .moments import as_data
 from .path import RegressionPath, alpha_grid
 from .proximal import conjugate_set
-from .sample import as_regressors, is_lazy
+from .sample import Sample, as_regressors, is_lazy
 from .settings import Settings
 from .solving import Fits
 
@@ -46,6 +47,14 @@ class AbstractPenalizedLS(RegressorMixin, BaseEstimator):
             table = table.with_columns(settings.columns, self.n_features_in_)
         values = table.values @ np.asarray(self.coef_) + self.intercept_
         return values if table.index is None else pd.Series(values, table.index, name="prediction")
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The R2 of the predictions. Labelled rows may come in any order."""
+        predicted = self.predict(X)
+        if not is_lazy(X):
+            sample = Sample.of(X, y, sample_weight)
+            y, sample_weight = sample.y, sample.weights
+        return float(r2_score(y, predicted, sample_weight=sample_weight))
 
     def path(
         self,
@@ -178,7 +187,7 @@ class AbstractPenalizedLS(RegressorMixin, BaseEstimator):
             "Fit": fit,
             "Certificate": self.certificate_.facts(),
         }
-        notes = design_notes(model)
+        notes = design_notes(model, self.alpha_)
         return Summary("Penalized least squares", sections, {heading: table}, notes)
 
     def __sklearn_tags__(self) -> Any:

@@ -8,10 +8,12 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from sklearn.model_selection import check_cv
+import pandas as pd
+from sklearn.model_selection import TimeSeriesSplit, check_cv
 
 from ..arrays import Array
 from ..errors import InputError
+from ..inputs import in_order
 from ..solvers.threads import blas_threads
 from .design import Design
 from .moments import Data, RegressionMoments, lazy_arrays
@@ -83,6 +85,10 @@ def as_folds(
 
 def _splits(cv: Any, sample: Sample, groups: Any) -> list[tuple[Array, Array]]:
     rows = np.arange(len(sample.y))
+    if isinstance(groups, pd.Series):
+        groups = in_order(groups, "groups", sample.index)
+    if isinstance(cv, TimeSeriesSplit):
+        sample.require_time_order("TimeSeriesSplit")
     try:
         splits = [(rows[a], rows[b]) for a, b in check_cv(cv).split(sample.X, sample.y, groups)]
     except (ValueError, IndexError) as error:

@@ -60,6 +60,7 @@ class Geometry:
         # mix them with the others, in proportion to the ratio of their units.
         identified = np.einsum("ij,ij->i", right, right) > 1 - 1e-13
         span = _span(right[~identified], norms[~identified])
+        span[design.variances[~identified] == 0] = 0.0  # or rounding gets a t-statistic
         inverse[~identified] = span @ (span.T @ inverse[~identified])
         residuals = design.target - target @ left
         rows = (right * values * norms[:, None]).T

@@ -64,6 +64,8 @@ def infer(
             "Robust covariances and the bootstrap need the rows in memory. From moments or a Dask "
             "array, inference must assume covariance='homoskedastic'."
         )
+    if isinstance(data, Sample) and covariance == "hac":
+        data.require_time_order("covariance='hac'", backwards=True)
     scores, options = Scores(model, data), dict(options)
     _require_valid(model, method, covariance)
     lags = options.pop("lags", None)
@@ -140,7 +142,7 @@ class _Common:
             "Largest certified gap": f"{found.gaps.max():.1e}",
         }
         notes = [_FRAGILE.format("7%"), *self.notes]
-        if chosen.name == "numerical":
+        if alpha and not (model.adaptive or model.penalty.traits().indicator):
             notes.append("alpha is assumed to shrink like one over the root of the sample size.")
         if (doubtful := (x != 0) & (chosen.centre == 0)).any():
             notes.append(

@@ -25,9 +25,9 @@ from ..inference.resampling import as_draw_count, simulate
 from ..inputs import as_number, as_symmetric
 from ..solvers.active_set import worth_compiling
 from ..summary import Summarized, Summary
+from .labels import aligned_matrix, aligned_penalty, labelled_vector, per_column
 from .proxes import Metrics, proxes
-from .proximal import aligned_matrix, labelled_vector, proximal_estimate
-from .settings import per_column
+from .proximal import proximal_estimate
 from .sizes import require_rows
 from .solving import compile_penalty
 
@@ -119,7 +119,7 @@ class LimitTheory:
         self._labels, self._coef = labelled_vector(coef, "coef")
         self._solving: dict[str, Any] = {"solver": solver, "tol": tol}
         size = len(self._coef)
-        gram, root, units = _root(aligned_matrix(gram, "gram", self._labels, size), "gram", size)
+        gram, root, units = _root(aligned_matrix(gram, "gram", self._labels), "gram", size)
         span = np.linalg.qr(root)[0]
         kernel = np.eye(size) - span @ span.T if span.shape[1] < size else np.zeros((size, size))
         if np.abs(kernel @ self._coef).max() > 1e-8 * np.abs(self._coef).max():
@@ -131,11 +131,12 @@ class LimitTheory:
         if np.ndim(covariance) == 0:
             root = root * np.sqrt(as_number(covariance, "covariance", low=0))
         else:
-            matrix = aligned_matrix(covariance, "covariance", self._labels, size)
+            matrix = aligned_matrix(covariance, "covariance", self._labels)
             root = _root(matrix, "covariance", size)[1]
         self._loadings = self._inverse @ root
-        rule = isinstance(penalty, AbstractRule)
-        self._penalty = penalty.at(self._coef) if rule else as_function(penalty, "The penalty")
+        if isinstance(penalty, AbstractRule):
+            penalty = penalty.at(self._coef)
+        self._penalty = as_function(aligned_penalty(penalty, self._labels), "The penalty")
         if self._penalty(self._coef) == np.inf:
             raise InputError(
                 "coef is outside the penalty's domain, where the theory does not hold."

@@ -7,6 +7,7 @@ from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import scipy.sparse as sp
 from scipy.linalg import orth
 from sklearn.base import clone
@@ -22,9 +23,10 @@ from ..duality.problem import FenchelProblem
 from ..errors import InputError
 from .design import Design
 from .geometry import Geometry
+from .labels import per_column
 from .moments import Data
 from .sample import Sample
-from .settings import Settings, per_column
+from .settings import Settings
 from .sizes import CONIC_ENTRIES, require_square
 
 
@@ -54,7 +56,7 @@ class Model:
         if isinstance(penalty, AbstractRule):
             self.ridge = self._default_ridge() if penalty.ridge is None else penalty.ridge
             pilot = self._pilot(penalty.pilot, data) if self.adaptive else self.design.scales
-            penalty = penalty.at(pilot[settings.penalized])
+            penalty = settings.penalty_at(pilot)
         self.penalty = _on_columns(as_function(penalty), settings.penalized)
         self._require_route()
 
@@ -183,7 +185,8 @@ class Model:
                     "Fit it yourself, and give its coef_ as the pilot."
                 )
             weights = {} if data.weights is None else {"sample_weight": data.weights}
-            pilot = getattr(clone(pilot).fit(data.X, data.y, **weights), "coef_", None)
+            X = data.X if data.columns is None else pd.DataFrame(data.X, None, data.columns)
+            pilot = getattr(clone(pilot).fit(X, data.y, **weights), "coef_", None)
         size = len(self.design.scales)
         return per_column(pilot, "The pilot", self.settings.columns, size) * self.design.scales
 

@@ -74,21 +74,21 @@ class RegressionMoments:
     def entries(self) -> int:
         return self.factor.size
 
+    # The next three let a fit treat moments as it treats a `Sample`; users do not call them.
+
     def with_columns(self, columns: pd.Index | None, size: int) -> RegressionMoments:
-        """The same moments with the columns in another order: by label if both have labels."""
         places = Table("X", np.arange(self.size)[None], None, self.columns)
         order = np.append(places.with_columns(columns, size).values, self.size)
-        return replace(self, factor=self.factor[:, order], means=self.means[order])
+        columns = self.columns if columns is None else columns
+        return replace(self, factor=self.factor[:, order], means=self.means[order], columns=columns)
 
     def design(self, intercept: bool) -> Design:
-        """The loss, as `Design.of` gives it for the rows themselves."""
         rows = self.factor / np.sqrt(self.total)
         if not intercept:
             rows = np.linalg.qr(np.vstack([rows, self.means]), mode="r")
         return Design.from_rows(rows, self.means * intercept, self.count, intercept)
 
     def mean_squared_errors(self, coefs: Array, intercepts: Array) -> Array:
-        """On these rows, for each row of coefficients with its intercept."""
         residuals = coefs @ self.factor[:, :-1].T - self.factor[:, -1]
         biases = coefs @ self.means[:-1] + intercepts - self.means[-1]
         return np.vecdot(residuals, residuals) / self.total + biases**2

@@ -18,9 +18,9 @@ from ..duality.certify import GAP
 from ..duality.problem import FenchelProblem
 from ..duality.results import Certificate
 from ..errors import InputError
-from ..inputs import as_array, as_metric, as_number, as_table
+from ..inputs import as_metric, as_number
 from ..summary import Summarized, Summary
-from .settings import per_column
+from .labels import aligned_matrix, aligned_penalty, labelled_vector, per_column
 from .solving import solve_exactly
 
 
@@ -84,8 +84,8 @@ def proximal_estimate(
     (array([2., 0.]), array([1. , 0.5]), True)
     """
     labels, point = labelled_vector(initial, "initial")
-    metric = as_metric(aligned_matrix(weighting, "weighting", labels, len(point)), len(point))
-    alpha, function = as_number(alpha, "alpha", low=0), at_pilot(penalty, point, labels)
+    metric = as_metric(aligned_matrix(weighting, "weighting", labels), len(point))
+    alpha, function = as_number(alpha, "alpha", low=0), _at_pilot(penalty, point, labels)
     root = np.linalg.cholesky(metric).T
     loss = Ridge().compose(root, -root @ point)
     problem = FenchelProblem(len(point), loss=loss, penalty=function.scaled(alpha))
@@ -108,28 +108,14 @@ def conjugate_set(penalty: Function, alpha: float, metric: Array) -> Set:
     return slopes.compose(metric)
 
 
-def labelled_vector(values: Any, name: str) -> tuple[pd.Index | None, Array]:
-    """A vector's labels, if it has any, and its numbers."""
-    return values.index if isinstance(values, pd.Series) else None, as_array(values, name, ndim=1)
-
-
-def aligned_matrix(values: Any, name: str, labels: pd.Index | None, size: int) -> Array:
-    """A square matrix, with its rows and columns in the order of the labels if it has any."""
-    if isinstance(values, pd.DataFrame) and labels is not None:
-        columns = as_table(values, name).with_columns(labels, size)
-        flipped = pd.DataFrame(columns.values.T, columns=values.index)
-        return as_table(flipped, name).with_columns(labels, size).values.T
-    return as_array(values, name, ndim=2)
-
-
-def at_pilot(penalty: Any, default: Array, labels: pd.Index | None) -> Function:
+def _at_pilot(penalty: Any, default: Array, labels: pd.Index | None) -> Function:
     """A penalty as a function, where there is an estimate but no sample."""
     if not isinstance(penalty, AbstractRule):
-        return as_function(penalty, "The penalty")
+        return as_function(aligned_penalty(penalty, labels), "The penalty")
     if not isinstance(penalty, Adaptive) or penalty.ridge != 0 or hasattr(penalty.pilot, "fit"):
         raise InputError(f"{penalty!r} needs the data. Use it with PenalizedLS.")
     pilot = default if penalty.pilot is None else penalty.pilot
-    return penalty.at(per_column(pilot, "The pilot", labels, len(default)))
+    return aligned_penalty(penalty.at(per_column(pilot, "The pilot", labels, len(default))), labels)
 
 
 def _normals(penalty: Function) -> Set:

@@ -29,7 +29,7 @@ class Sample:
     weights : ndarray or None
     whitener : ndarray or None
         For GLS, the matrix C with ``C'C`` equal to the weighting matrix.
-    columns : Index or None
+    columns, index : Index or None
     """
 
     X: Any
@@ -37,6 +37,7 @@ class Sample:
     weights: Array | None
     whitener: Array | None
     columns: pd.Index | None
+    index: pd.Index | None = None
 
     @classmethod
     def of(cls, X: Any, y: Any, sample_weight: Any = None, weighting: Any = None) -> Sample:
@@ -51,7 +52,9 @@ class Sample:
         target = _column(y, "y", regressors)
         weights = None if sample_weight is None else _weights(sample_weight, regressors)
         whitener = None if weighting is None else _whitener(weighting, regressors)
-        return cls(regressors.values, target, weights, whitener, regressors.columns)
+        return cls(
+            regressors.values, target, weights, whitener, regressors.columns, regressors.index
+        )
 
     @property
     def size(self) -> int:
@@ -75,7 +78,15 @@ class Sample:
     def take(self, rows: Array) -> Sample:
         """Some of the rows. There must be no weighting matrix."""
         weights = None if self.weights is None else self.weights[rows]
-        return replace(self, X=self.X[rows], y=self.y[rows], weights=weights)
+        return replace(self, X=self.X[rows], y=self.y[rows], weights=weights, index=None)
+
+    def require_time_order(self, purpose: str, *, backwards: bool = False) -> None:
+        """Refuse rows whose dates do not rise, or if ``backwards`` will do, fall either."""
+        dates = self.index
+        if isinstance(dates, pd.DatetimeIndex | pd.PeriodIndex) and not (
+            dates.is_monotonic_increasing or (backwards and dates.is_monotonic_decreasing)
+        ):
+            raise InputError(f"{purpose} needs the rows in time order. Sort X by its dates.")
 
     def with_columns(self, columns: pd.Index | None, size: int) -> Sample:
         """The sample with the columns of a fit, in that order: by label if both have labels."""

@@ -11,12 +11,12 @@ import pandas as pd
 
 from ..arrays import Array
 from ..catalog.penalties import Lasso
-from ..catalog.penalties.adaptive import AbstractRule
-from ..convex.composition import Composition
 from ..convex.declared import AbstractDeclared
+from ..convex.function import Function
 from ..errors import InputError
-from ..inputs import as_array, as_choice, as_number, listing
+from ..inputs import as_choice, as_number
 from .geometry import RANK_TOL
+from .labels import aligned_penalty, per_column
 from .moments import Data
 
 
@@ -71,21 +71,14 @@ class Settings:
             return self.columns
         return pd.Index([f"x{j}" for j in range(len(self.penalized))], dtype=object)
 
+    def penalty_at(self, pilot: Array) -> Function:
+        """The function that the rule makes of a pilot for all the columns."""
+        columns = None if self.columns is None else self.columns[self.penalized]
+        return aligned_penalty(self.penalty.at(pilot[self.penalized]), columns)
+
     def labelled(self, values: Array, name: str) -> Any:
         """A value per column, as a Series if the columns have names."""
         return values if self.columns is None else pd.Series(values, self.columns, name=name)
-
-
-def per_column(values: Any, name: str, columns: pd.Index | None, size: int) -> Array:
-    """One number for each column: by label if both have labels."""
-    if isinstance(values, pd.Series) and columns is not None:
-        if len(missing := columns.difference(values.index)):
-            raise InputError(f"{name} lacks the columns {listing(missing)}. Give each a value.")
-        values = values[columns]
-    array = as_array(values, name)
-    if array.shape != (size,):
-        raise InputError(f"{name} must have one number for each of {size} columns of X.")
-    return array
 
 
 def _penalty(penalty: Any, columns: pd.Index | None) -> Any:
@@ -97,27 +90,7 @@ def _penalty(penalty: Any, columns: pd.Index | None) -> Any:
             f"penalty must be a Function, a Set or an adaptive rule, not {penalty!r}. Take one "
             "from cs.penalties, such as cs.penalties.Lasso(), or wrap a lambda in cs.Function."
         )
-    return copy.copy(penalty) if columns is None else _aligned(copy.copy(penalty), columns)
-
-
-def _aligned(part: Any, columns: pd.Index) -> Any:
-    """A penalty or an argument of one, with every Series of columns put in their order."""
-    if isinstance(part, pd.Series) and columns.isin(part.index).any():
-        if len(missing := columns.difference(part.index)):
-            raise InputError(
-                f"The penalty lacks the columns {listing(missing)}. Give each a value."
-            )
-        return part[columns]
-    if isinstance(part, list) and any(isinstance(item, AbstractDeclared) for item in part):
-        return [_aligned(item, columns) for item in part]
-    if not isinstance(part, AbstractDeclared) or isinstance(part, AbstractRule | Composition):
-        return part
-    given = part.get_params(deep=False)
-    if "groups" in given:
-        given.pop("weights", None)  # those go by group
-    aligned = {name: _aligned(value, columns) for name, value in given.items()}
-    changes = {name: value for name, value in aligned.items() if value is not given[name]}
-    return copy.copy(part).set_params(**changes) if changes else part
+    return aligned_penalty(copy.copy(penalty), columns)
 
 
 def _penalized(unpenalized: Any, columns: pd.Index | None, size: int) -> Array:
@@ -125,8 +98,8 @@ def _penalized(unpenalized: Any, columns: pd.Index | None, size: int) -> Array:
     if unpenalized is None:
         return penalized
     given: list[Any] = [unpenalized] if np.isscalar(unpenalized) else list(unpenalized)
-    if len(given) == size and all(isinstance(item, bool | np.bool_) for item in given):
-        given = list(np.flatnonzero(given) if columns is None else columns[given])
+    if given and all(isinstance(item, bool | np.bool_) for item in given):
+        penalized, given = per_column(unpenalized, "unpenalized", columns, size) == 0, []
     for item in given:
         if columns is not None and item in columns:
             penalized[columns.get_loc(item)] = False

@@ -91,9 +91,9 @@ def _solutions(model: Model, alphas: Array, program: ConeProgram | None) -> list
         solutions = solve_exactly(terms, settings.solver, settings.tol)[::-1]
     if distinct[0] == 0:
         solutions.insert(0, _unpenalized(model))
-    for solution in solutions:
+    for alpha, solution in zip(distinct, solutions, strict=True):
         if solution.certificate.status != "optimal":
-            _explain(model, solution)
+            _explain(model, alpha, solution)
     return [solutions[place] for place in places.tolist()]
 
 
@@ -127,14 +127,20 @@ def _unpenalized(model: Model) -> Solution:
     return regraded(terms, model.initial, solution, settings.tol) or solution
 
 
-def _explain(model: Model, solution: Solution) -> None:
+def _explain(model: Model, alpha: float, solution: Solution) -> None:
     """Raise `SolverError`, with the point in the user's units."""
     point, certificate = solution.x / model.design.scales, solution.certificate
     dense = isinstance(model.design.matrix, np.ndarray)
-    if certificate.status == "inaccurate" and dense and not model.wide and model.geometry.singular:
+    remedy = None
+    if certificate.status == "inaccurate" and dense:
+        if not model.wide and model.geometry.singular:
+            remedy = "Drop the redundant ones, or use singular='minimum_norm'."
+        elif model.wide and not (alpha and model.penalty.traits().finite):
+            remedy = "With so few rows, use a ridge or lasso penalty and a positive alpha."
+    if remedy:
         raise SolverError(
             f"No route could certify an answer ({certificate}). The columns of X are dependent up "
-            "to rounding. Drop the redundant ones, or use singular='minimum_norm'.",
+            f"to rounding. {remedy}",
             point,
             certificate,
         )
