@@ -19,10 +19,11 @@ _ZERO = 1e-9
 FEW_ROWS = 7
 
 
-def orthant_distances(correlations: Array, estimates: Array) -> Array:
+def orthant_distances(correlations: Array, estimates: Array, *, compile: bool = False) -> Array:
     """The squared distance of each row of ``estimates`` from the non-negative orthant.
 
-    ``correlations`` is one matrix for all the rows, or a stack with one for each.
+    ``correlations`` is one matrix for all the rows, or a stack with one for each. A large batch
+    is always compiled; ``compile`` asks for that on a small part of one.
 
     Examples
     --------
@@ -30,7 +31,8 @@ def orthant_distances(correlations: Array, estimates: Array) -> Array:
     array([4., 0.])
     """
     count, size = estimates.shape
-    tables, many = Separable(lower=0.0).stacked(count, size), worth_compiling(count, size)
+    tables = Separable(lower=0.0).stacked(count, size)
+    many = compile or worth_compiling(count, size)
     if correlations.ndim == 2:
         y, solved = solve_afresh(correlations, -estimates, tables[0], compile=many)
     else:

@@ -161,8 +161,9 @@ class KernelSDF(FittedKernel, BaseEstimator):
         state : mapping, optional
             A value for each state, in its own units. By default the medians.
         returns : array-like, optional
-            Gross returns. By default 25 even points within two implied deviations of one, at that
-            state. Further out there are few data, and the test may not hold its size.
+            The shape is tested from the lowest to the highest of these gross returns. By default
+            within two implied deviations of one, at that state. Further out there are few data,
+            and the test may not hold its size.
         null : {"simulated", "asymptotic"}
             Refit to returns drawn from the option prices, or use the paper's chi-bar-square law,
             which rejects a true shape too often in samples of a few hundred dates.

@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..arrays import Array
-from ..errors import InputError
-from ..inference.chi_bar import cone_test, orthant_distances
+from ..inference.chi_bar import cone_test
+from ..inference.null_draws import orthant_distances
 from ..inference.resampling import as_draw_count, simulate
 from ..inputs import as_choice, as_number
+from ..solvers.active_set import worth_compiling
 from ..solvers.threads import blas_threads
 from .shape_refits import Estimates, Refits
 from .shapes import SIGNS
@@ -38,11 +39,6 @@ class Hypothesis:
     @classmethod
     def of(cls, refits: Refits, shape: Any, state: Array, grids: Array) -> Hypothesis:
         order, sign = SIGNS[as_choice(shape, "shape", SIGNS)]
-        if grids.shape[1] > MOST_POINTS:
-            raise InputError(
-                f"A grid has at most {MOST_POINTS:,} returns, not {grids.shape[1]:,}. The "
-                "statistic hardly changes beyond 25."
-            )
         rows = -sign * refits.curves.derivatives(grids.ravel(), order)  # M falls where h rises
         return cls(shape, state, grids, rows.reshape(*grids.shape, -1))
 
@@ -57,10 +53,11 @@ class Hypothesis:
         """The squared distance from the shape on some grids: of one fit, or of a fit for each."""
         count, step = len(grids), max(1, _ENTRIES // self.rows.shape[1] ** 2)
         fits = np.arange(count) % len(estimates.coefficients)
-        found = np.empty(count)
+        found, many = np.empty(count), worth_compiling(count, self.rows.shape[1])
         for part in (slice(first, first + step) for first in range(0, count, step)):
             some = Estimates(*(field[fits[part]] for field in estimates))
-            found[part] = orthant_distances(*some.standardized(self.rows[grids[part]])[:2])
+            correlations, ratios, _ = some.standardized(self.rows[grids[part]])
+            found[part] = orthant_distances(correlations, ratios, compile=many)
         return np.where(found > _ZERO, found, 0.0)
 
 

@@ -47,12 +47,12 @@ class Estimates(NamedTuple):
 
     def standardized(self, rows: Array) -> tuple[Array, Array, Array]:
         """Correlations, t-ratios and standard errors of ``rows @ coefficients``."""
-        covariances = rows @ self.covariances @ rows.swapaxes(-1, -2)
-        errors = np.sqrt(np.maximum(covariances.diagonal(axis1=-2, axis2=-1), 1e-200))
-        covariances /= errors[:, :, None]
-        covariances /= errors[:, None, :]
-        covariances += _RIDGE * np.eye(rows.shape[-2])
-        return covariances, (rows @ self.coefficients[:, :, None])[:, :, 0] / errors, errors
+        products = rows @ self.covariances
+        errors = np.sqrt(np.maximum(np.vecdot(products, rows), 1e-200))
+        rows, places = rows / errors[:, :, None], np.arange(errors.shape[1])
+        correlations = (products / errors[:, :, None]) @ rows.swapaxes(1, 2)
+        correlations[:, places, places] += _RIDGE
+        return correlations, (rows @ self.coefficients[:, :, None])[:, :, 0], errors
 
 
 @dataclass(frozen=True, eq=False)

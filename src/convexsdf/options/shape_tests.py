@@ -14,11 +14,13 @@ from ..duality.results import Certificate
 from ..errors import InputError
 from ..inference.projection import project_cone
 from ..summary import Summarized, Summary, format_value
-from .shape_nulls import Hypothesis, Null, Verdicts
+from .shape_nulls import MOST_POINTS, Hypothesis, Null, Verdicts
 from .shape_refits import Refits
 from .shapes import SIGNS
 
-POINTS = 25
+#: A test's interval is cut into at least this many steps. The statistic's shortfall from that of
+#: the whole interval falls with the square of the step.
+STEPS = 96
 _NULL_NOTES = {
     "simulated": "The null is simulated: each date's return is drawn from the distribution that "
     "its options imply, under a flat SDF for the slope and a fitted linear one for curvature.",
@@ -131,16 +133,30 @@ class ShapeTest(Summarized):
 
 
 def hypothesis_at(refits: Refits, shape: Any, state: Any, returns: Array | None) -> Hypothesis:
-    """A shape at a state in the user's units, by default the median, and on a default grid."""
+    """A shape at a state in the user's units, by default the median, over an interval of returns."""
     point = np.median(refits.states, axis=0) if state is None else _standardized(refits, state)
     if returns is None:
-        returns = 1 + reach(refits, point) * np.linspace(-1, 1, POINTS)
+        returns = 1 + reach(refits, point) * np.linspace(-1, 1, STEPS + 1)
     elif np.abs(returns - 1).max() > np.ptp(refits.curves.knots):
         raise InputError(
             f"returns run from {returns.min():g} to {returns.max():g}, far beyond the strikes. "
             "Give gross returns near one, or leave them out."
         )
-    return Hypothesis.of(refits, shape, point, returns[None])
+    elif len(returns) > MOST_POINTS:
+        raise InputError(
+            f"A grid has at most {MOST_POINTS:,} returns, not {len(returns):,}. Its two ends are "
+            "enough: the test fills in the interval between them."
+        )
+    return Hypothesis.of(refits, shape, point, _filled(returns)[None])
+
+
+def _filled(returns: Array) -> Array:
+    """The returns in order, with even steps across any gap in which a dip could hide."""
+    ends = np.unique(returns)
+    if len(ends) == 1:
+        return ends
+    counts = np.ceil(STEPS * np.diff(ends) / np.ptp(ends) - 1e-9).astype(int).clip(1)
+    return np.interp(np.arange(counts.sum() + 1), np.append(0, counts.cumsum()), ends)
 
 
 def reach(refits: Refits, state: Array) -> float:
