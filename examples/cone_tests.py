@@ -81,7 +81,14 @@ def main():
     print(f"\nAt the 5% level the data {verdict} that the means rise in this order.")
     print(f"The projection is {monotone.certificate}.")
     if given.out:
-        print("Wrote", cs.report(monotone, given.out / "report.html"))
+        facts = {
+            "Returns": Path(given.returns).name if given.returns else "simulated",
+            "Dates": len(returns),
+            "Estimate": "mean returns, in percent per period",
+            "Its covariance": "Newey-West",
+        }
+        data = cs.Summary("Data", {"Data": facts})
+        print("Wrote", cs.report(monotone, given.out / "report.html", data=data))
         table.to_csv(given.out / "cone_tests.csv", index=False)
 
 

@@ -1,4 +1,5 @@
 import pickle
+from itertools import product
 
 import cvxpy as cp
 import numpy as np
@@ -42,9 +43,14 @@ def test_the_error_carries_the_threshold_and_a_true_arbitrage(crowded, norm):
 
 
 @pytest.mark.parametrize(
-    "norm", [*EXPONENTS, cs.Function(lambda e: cp.norm1(e) + cp.norm2(e))], ids=str
+    ("norm", "gamma"),
+    [
+        *product(EXPONENTS, [2, 1, 0.5, 0, -1, 3]),
+        # A declared norm takes the conic route: one exponent for each kind of cone.
+        *product([cs.Function(lambda e: cp.norm1(e) + cp.norm2(e))], [2, 1, 0.5]),
+    ],
+    ids=str,
 )
-@pytest.mark.parametrize("gamma", [2, 1, 0.5, 0, -1, 3])
 def test_a_tenth_of_a_percent_either_side_of_the_threshold(crowded, norm, gamma):
     R, F = crowded
     model = cs.SmartSDF(norm=norm, dispersion=gamma)
@@ -82,6 +88,6 @@ def test_more_assets_than_dates_need_a_ridge(simulate):
 def test_the_risk_free_rate_among_the_factors(simulate, rate, bound):
     R, F = simulate()
     with pytest.raises(cs.ArbitrageError, match="No SDF prices the factors") as caught:
-        cs.SmartSDF(**bound).fit(R, factors=F.assign(RF=rate))
+        cs.SmartSDF(**bound).fit(R, factors=F.assign(bills=rate))
     assert caught.value.payoff.min() > 0
     assert not caught.value.portfolio[R.columns].any()

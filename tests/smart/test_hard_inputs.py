@@ -128,3 +128,12 @@ def test_dates_as_text_of_unknown_order_are_refused(data):
 def test_a_fold_with_no_sdf_is_not_blamed_on_the_sample(data):
     with pytest.raises(cs.ArbitrageError, match="on the 8 of 10 dates"):
         cs.SmartSDF(kappa=cs.HeldOut()).fit(data[0][:10])
+
+
+def test_total_returns_as_read_are_refused(data):
+    total = data[0].copy()
+    total.attrs["returns"] = "total"
+    with pytest.raises(cs.InputError, match="read as total returns"):
+        cs.SmartSDF().fit(total[:100])
+    for how in ({"returns_are": "excess"}, {"risk_free": pd.Series(0.001, total.index)}):
+        assert cs.SmartSDF().fit(cs.load_returns(total, **how).returns).volatility_ > 0

@@ -20,8 +20,6 @@ from .sample import Sample
 from .selection import AbstractRule, Trials
 from .specification import Specification
 
-_KAPPA = "kappa, unless a rule such as cs.HeldOut(),"
-
 
 class SmartSDF(AbstractSDF):
     """The minimum-dispersion SDF of Korsaye, Quaini and Trojani (2021), with its certificate.
@@ -227,7 +225,7 @@ class SmartSDF(AbstractSDF):
             scores = pd.DataFrame(trials.curve(self.kappa)).set_index("kappa")
             return trials.choose(self.kappa, model) * model.tau_max, scores
         if self.kappa is not None:
-            return as_number(self.kappa, _KAPPA, low=0) * model.tau_max, None
+            return as_number(self.kappa, "kappa", low=0) * model.tau_max, None
         if self.max_dispersion is not None:
             level = as_number(self.max_dispersion, "max_dispersion", low=0)
             return model.tightest(level, self.solver, self.tol), None

@@ -16,7 +16,8 @@ from .limits import require_fits
 
 
 def as_returns(data: Any, name: str) -> Table:
-    """A table of returns, which must not be prices and must not repeat a date."""
+    """A table of excess returns, which must not be prices and must not repeat a date."""
+    screening.refuse_total_returns(data, name)
     table = as_table(data, name)
     screening.refuse_prices(table)
     screening.refuse_repeated_dates(table)

@@ -35,6 +35,16 @@ def refuse_prices(table: Table) -> None:
         )
 
 
+def refuse_total_returns(data: Any, name: str) -> None:
+    """Refuse a frame that `read_returns` marked as holding total returns."""
+    if isinstance(data, pd.DataFrame | pd.Series) and data.attrs.get("returns") == "total":
+        raise InputError(
+            f"{name} was read as total returns, but an SDF prices excess returns. Pass risk_free= "
+            "to cs.read_returns or, if you have subtracted the rate yourself, set "
+            f'{name}.attrs["returns"] = "excess".'
+        )
+
+
 def refuse_risk_free_rate(table: Table) -> None:
     """Refuse the column RF of a factor file, which an SDF would be distorted to price at zero."""
     if table.columns is None:

@@ -74,6 +74,8 @@ def _draw_payoff(axes: Axes, payoff: pd.Series, cost: float) -> None:
     # A riskless payoff differs between dates by rounding alone, which must not fill the chart.
     axes.update_datalim([(0, 0)], updatex=False)
     axes.autoscale_view()
+    if axes.get_xlabel() != "Date":
+        axes.locator_params(axis="x", integer=True)
     axes.set_ylabel("Payoff of the portfolio\n(units of the data)")
     legend(axes)
 

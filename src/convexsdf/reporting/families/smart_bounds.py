@@ -11,6 +11,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from ...errors import InputError
+from ...smart.dispersions import SignedVariance
 from ...smart.markets.good_deals import PriceBounds
 from ...smart.markets.hansen_jagannathan import VolatilityFrontier
 from ..content import Chart, Content, Listing, describe
@@ -25,6 +26,7 @@ def _(bounds: PriceBounds) -> Content:
     hedges = {side: np.asarray(getattr(bounds, f"{side}_hedge")) for side in sdfs}
     market = bounds.closest.market
     states = by_state({"v": bounds.claim, "least_dispersed": bounds.closest.sdf, **sdfs})
+    sign = "" if isinstance(bounds.measure, SignedVariance) else " >= 0"
     budget = "" if bounds.max_dispersion is None else "\n            E[phi(M)] <= max_dispersion"
     return Content(
         bounds.summary(),
@@ -32,7 +34,7 @@ def _(bounds: PriceBounds) -> Content:
             f"Every admissible M gives E[M v] a value from {bounds.lower:.5g} to "
             f"{bounds.upper:.5g}. The least dispersed one gives {bounds.central:.5g}."
         ),
-        formula=f"minimize or maximize  E[M v]\nsubject to  E[M X] - P in C{budget}",
+        formula=f"minimize or maximize  E[M v]  over M{sign}\nsubject to  E[M X] - P in C{budget}",
         symbols=SYMBOLS | PHI | {"v": "The claim's payoff or, for beliefs, the outcome."},
         charts={
             "range": Chart(

@@ -183,5 +183,5 @@ def _arbitrage(market: Market, problem: FenchelProblem, solution: Solution) -> A
         market,
         portfolio=pd.Series(weights, market.names, name="position"),
         payoff=pd.Series(np.maximum(paid, 0.0), market.table.index, name="payoff"),
-        cost=cost,
+        cost=0.0 if abs(cost) <= 1e-4 * rounding else cost,
     )

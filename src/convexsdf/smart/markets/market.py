@@ -136,7 +136,7 @@ class Market:
 
     def _per_asset(self, prices: Any) -> Array:
         """One price for all, one for each asset, or a table of them that is averaged."""
-        if not np.iterable(prices):
+        if not hasattr(prices, "__iter__"):
             return np.full(self.assets, as_number(prices, "prices"))
         given = as_table(prices, "prices")
         if np.ndim(prices) == 2:
