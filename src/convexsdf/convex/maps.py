@@ -66,6 +66,9 @@ class LinearMap:
         """``|A| |x|`` for each row of a stack, the scale of rounding errors in ``A x``."""
         if isinstance(self.operand, LinearOperator):
             return np.linalg.norm(points, axis=1, keepdims=True) * self.row_norms
+        if isinstance(self.operand, np.ndarray) and self.entries > 1e6:  # too large to keep a copy
+            blocks = np.array_split(self.operand, min(16, self.shape[0]))
+            return np.hstack([np.abs(points) @ np.abs(block).T for block in blocks])
         return self._absolute.apply(np.abs(points))
 
     @cached_property

@@ -22,6 +22,8 @@ _ITERATIONS = 40
 # At these iterations, points whose move is above this share of the first get a Newton matrix, in
 # groups of this size.
 _SHARING = {6: (3e-5, 12), 12: (1e-7, 8)}
+# With more dual variables than this, those matrices would take too much memory.
+_MOST_SHARED = 900
 
 
 @dataclass(frozen=True)
@@ -99,7 +101,11 @@ class _SharedNewton:
         self, rows: Array, slow: Array, group: int, forward: Array, curvature: Array
     ) -> slice:
         """Serve the points at the places ``slow``. Returns the places whose steps have changed."""
-        if len(slow) < 2 or self._polyhedral(forward[slow[-1]], rows[slow[-1]]):
+        if (
+            len(slow) < 2
+            or len(self._matrix) > _MOST_SHARED
+            or self._polyhedral(forward[slow[-1]], rows[slow[-1]])
+        ):
             return slice(0)
         # Single precision is enough for a matrix that only speeds things up.
         single, identity = self._matrix.astype(np.float32), np.eye(len(self._matrix))

@@ -11,7 +11,9 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import reduce
 from itertools import islice
+from operator import iadd
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,6 +29,8 @@ Link = Callable[[Array], tuple[Any, Array, Array]]
 
 _ITERATIONS = 200
 _MEMORY = 8
+# The Hessian is summed over this many columns at a time, to avoid a copy of the matrix.
+_BLOCK = 2500
 
 
 @dataclass(frozen=True)
@@ -137,8 +141,12 @@ class Newton:
 
     def _refresh(self, current: Iterate, miss: float) -> None:
         """Form the Hessian, damped so that a step along a flat direction stays of finite length."""
-        weighted = self.matrix * np.sqrt(current.curvature)
-        hessian = weighted @ weighted.T
+        self._metric, roots = None, np.sqrt(current.curvature)  # free the old factors first
+        blocks = (
+            self.matrix[:, k : k + _BLOCK] * roots[k : k + _BLOCK]
+            for k in range(0, len(roots), _BLOCK)
+        )
+        hessian = reduce(iadd, (block @ block.T for block in blocks))
         trust = 0.01 * miss / _norm(current.theta) if miss < np.inf and current.theta.any() else 0
         hessian.flat[:: len(hessian) + 1] += max(self._damping * self.unit, trust)
         self._metric = MetricProx(hessian)

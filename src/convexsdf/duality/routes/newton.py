@@ -53,16 +53,16 @@ class _Dual:
         levels = [
             t.function.traits.point * t.radius[0] * np.ones(len(t.offset)) for t in equalities
         ]
-        self.basis, self.to_basis = _orthonormal(rows)
+        basis, self.to_basis = _orthonormal(rows)
         target = self.to_basis @ (np.concatenate([[], *levels]) - offset)
         rows, offset = _stacked(others, curved)
-        self.loadings = rows @ self.basis.T
-        self.free = len(self.basis)
+        self.loadings = rows @ basis.T
+        self.free = len(basis)
         matrix = np.empty((self.free + len(rows), rows.shape[1]))
-        projected = np.matmul(self.loadings, self.basis, out=matrix[self.free :])
+        projected = np.matmul(self.loadings, basis, out=matrix[self.free :])
         np.subtract(rows, projected, out=projected)
         self.unit = float(np.linalg.norm(projected)) / max(len(rows), 1) ** 0.5 or 1.0
-        matrix[: self.free] = self.unit * self.basis
+        np.multiply(self.unit, basis, out=matrix[: self.free])
         self.offset = np.concatenate([-self.unit * target, offset + self.loadings @ target])
         weight, radius = curved.weight[0], curved.radius[0]
         link = curved.function.conjugate.traits.scaled(weight, weight / radius).link
@@ -174,8 +174,9 @@ class _Dual:
 
     @cached_property
     def _numeraire(self) -> tuple[Array, Array] | None:
-        position = self.basis.sum(axis=1)
-        payoff = position @ self.basis
+        scaled = self.newton.matrix[: self.free]
+        position = scaled.sum(axis=1) / self.unit
+        payoff = position @ scaled / self.unit
         return (position, payoff) if payoff.min() > 1e-6 else None
 
     @cached_property
@@ -195,18 +196,21 @@ def _stacked(terms: list[Term], curved: Term) -> tuple[Array, Array]:
 
 def _orthonormal(rows: Array) -> tuple[Array, Array]:
     """An orthonormal basis of the rows' span, and the matrix that takes the rows to it."""
-    gram = rows @ rows.T
+    transform = _inverse_factor(rows @ rows.T)
+    return transform @ rows, transform
+
+
+def _inverse_factor(gram: Array) -> Array:
+    """By a pivoted Cholesky factorization, which overwrites the Gram matrix."""
     norms = np.sqrt(gram.diagonal())
     if not norms.any():
-        return rows[:0], np.empty((0, len(rows)))
+        return np.empty((0, len(gram)))
     norms[norms == 0] = 1.0
-    factor, pivots, rank, _ = lapack.dpstrf(gram / np.outer(norms, norms), tol=1e-13, lower=True)
-    kept = pivots[:rank] - 1
-    transform = np.zeros((rank, len(rows)))
-    transform[:, kept] = (
-        lapack.dtrtri(factor[:rank, :rank] * np.tri(rank), lower=True)[0] / norms[kept]
-    )
-    return transform @ rows, transform
+    gram /= np.outer(norms, norms)
+    factor, pivots, rank, _ = lapack.dpstrf(gram.T, tol=1e-13, lower=True, overwrite_a=True)
+    kept, transform = pivots[:rank] - 1, np.zeros((rank, len(gram)))
+    transform[:, kept] = np.tril(lapack.dtrtri(factor[:rank, :rank], lower=True)[0]) / norms[kept]
+    return transform
 
 
 def _lagrange(known: Array, new: float) -> Array:
