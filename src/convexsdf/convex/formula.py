@@ -26,12 +26,17 @@ def number(value: Any) -> str:
     return f"[{', '.join(entries if shape[0] <= 4 else [*entries[:3], '...'])}]"
 
 
-def grouped(text: str) -> str:
-    """``text``, in parentheses if an operator outside any brackets could bind wrongly."""
+def grouped(text: str, signs: str = "+-") -> str:
+    """``text``, in parentheses if one of these operators stands outside any brackets."""
     bare, count = text, 1
     while count:
         bare, count = re.subn(r"\([^()]*\)|\[[^\[\]]*\]|\|[^|]*\||<\w+ matrix>", "", bare)
-    return f"({text})" if " + " in bare or " - " in bare else text
+    return f"({text})" if any(f" {sign} " in bare for sign in signs) else text
+
+
+def power(text: str, exponent: Any) -> str:
+    """``text`` to a power, which binds more tightly than products do."""
+    return f"{grouped(text, '+-*/@')}^{number(exponent)}"
 
 
 def model_formula(expression: Any, constraints: list[Any], x: Any, name: str) -> tuple[str, str]:
@@ -80,7 +85,7 @@ def _atom(node: Any, parts: list[str]) -> str:
         return grouped(parts[0]) + node.name()[len(node.args[0].name()) :]
     kind = type(node).__name__.removesuffix("Approx")
     if kind == "Power":
-        return f"{grouped(parts[0])}^{number(node.p.value)}"
+        return power(parts[0], node.p.value)
     if kind == "quad_over_lin" and parts[1] == "1":
         return f"sum_squares({parts[0]})"
     if kind == "Pnorm":

@@ -10,7 +10,7 @@ import cvxpy as cp
 import numpy as np
 
 from ..arrays import Array
-from .formula import number
+from .formula import number, power
 from .traits import Traits, unmoved
 
 
@@ -136,7 +136,7 @@ class Piecewise:
             parts.append(f"sum(max({number(self.low)} * {x}, {number(self.high)} * {x}))")
         if self.curved:
             factor = "" if np.all(self.ridge == 1) else f"{number(self.ridge)} * "
-            parts.append(f"sum({factor}{x}^2) / 2")
+            parts.append(f"sum({factor}{power(x, 2)}) / 2")
         parts += [f"sum({number(self.constant)})"] if np.any(self.constant) else []
         parts += [f"indicator({self.condition(x)})"] if self.bounded else []
         return " + ".join(parts) or "0"
