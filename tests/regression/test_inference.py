@@ -203,3 +203,11 @@ def test_the_bootstrap_removes_the_bias_of_a_rescaled_net(rng):
     wanted = fit.inference(X, y).table
     assert fit.coef_[1] > wanted["upper"].iloc[1] + 0.1
     np.testing.assert_allclose(found[["lower", "upper"]], wanted[["lower", "upper"]], atol=0.02)
+
+
+def test_data_that_differ_from_the_fits_only_in_level_are_refused(draw):
+    X, y = draw()
+    fit = cs.PenalizedLS().fit(X, y)
+    for other in ((X, y + 1), (X + 1, y)):
+        with pytest.raises(cs.InputError, match="not the data of the fit"):
+            fit.analyze(*other)

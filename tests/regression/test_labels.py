@@ -118,3 +118,9 @@ def test_a_series_of_something_else_in_a_users_class_is_left_alone(frame):
 
     own = cs.PenalizedLS(Scaled(pd.Series([0.1, 0.3], ["May", "June"]))).fit(*frame)
     np.testing.assert_allclose(own.coef_, cs.PenalizedLS(alpha=0.2).fit(*frame).coef_, atol=1e-5)
+
+
+def test_the_values_of_a_wald_test_are_aligned(frame):
+    found = cs.PenalizedLS().fit(*frame).inference(*frame)
+    labelled = found.wald(["a", "b"], pd.Series({"b": -1.0, "a": 1.5}))
+    assert labelled == found.wald(["a", "b"], [1.5, -1.0])

@@ -138,3 +138,8 @@ def test_a_declared_penalty_compiles_once(draw, compilations):
     fit.inference(X, y, method="bootstrap", n_draws=27, random_state=0)
     assert len(compilations) == 3
     assert_array_equal(fit.coef_ == 0, CV(alphas=alphas, cv=3).fit(X, y).coef_ == 0)
+
+
+def test_the_one_standard_error_rule_needs_more_than_one_split(draw):
+    with pytest.raises(cs.InputError, match="no standard error"):
+        cs.PenalizedLSCV(cv=[(np.arange(40), np.arange(40, 80))], rule="one_se").fit(*draw())

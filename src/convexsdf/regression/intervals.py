@@ -12,7 +12,7 @@ from scipy.special import fdtrc
 
 from ..arrays import Array
 from ..errors import InputError
-from ..inputs import as_array, listing
+from ..inputs import as_array, in_order, listing
 from ..summary import Summarized, Summary
 
 
@@ -79,14 +79,16 @@ class Inference(Summarized):
         ----------
         restrictions : names, DataFrame or array of shape (q, p)
             Column names each restrict one coefficient. A data frame may leave columns out.
-        values : float or array of shape (q,)
+        values : float, Series or array of shape (q,)
+            A Series is aligned with the names, or with the rows of a data frame.
         """
         if self.draws is not None:
             raise InputError(
                 "A penalized estimate is not normal, so the bootstrap gives no Wald test. Use "
                 "method='least_squares' or 'oracle'."
             )
-        matrix, wanted = self._matrix(restrictions), as_array(values, "values")
+        matrix, labels = self._matrix(restrictions)
+        wanted = as_array(in_order(values, "values", labels), "values")
         if wanted.shape not in ((), (len(matrix),)):
             raise InputError(f"values must be one number, or {len(matrix)}: one per restriction.")
         misses = matrix @ self.table["estimate"].to_numpy() - wanted
@@ -110,8 +112,9 @@ class Inference(Summarized):
             "Inference on the coefficients", {"Inference": self.facts}, tables, self.notes
         )
 
-    def _matrix(self, restrictions: Any) -> Array:
-        names = self.table.index
+    def _matrix(self, restrictions: Any) -> tuple[Array, pd.Index | None]:
+        """R, and the labels of its rows if it has any."""
+        names, labels = self.table.index, None
         if isinstance(restrictions, pd.Series):
             restrictions = restrictions.to_frame().T
         elif isinstance(restrictions, Mapping):
@@ -119,15 +122,16 @@ class Inference(Summarized):
         elif (given := np.atleast_1d(np.asarray(restrictions, dtype=object))).ndim == 1 and any(
             isinstance(item, str) for item in given
         ):
-            restrictions = pd.DataFrame(np.eye(len(given)), columns=given)
+            restrictions = pd.DataFrame(np.eye(len(given)), given, given)
         if isinstance(restrictions, pd.DataFrame):
             unknown = [name for name in restrictions.columns if name not in names]
             if unknown or restrictions.columns.has_duplicates:
                 raise InputError(f"Name each column at most once, from {listing(names)}.")
             restrictions = restrictions.reindex(columns=names, fill_value=0.0)
+            labels = restrictions.index if len(restrictions) > 1 else None
         matrix = np.atleast_2d(as_array(restrictions, "restrictions"))
         if matrix.ndim != 2 or not len(matrix) or matrix.shape[1] != len(names):
             raise InputError(
                 f"restrictions must be column names, or a matrix with {len(names)} columns."
             )
-        return matrix
+        return matrix, labels

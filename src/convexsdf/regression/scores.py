@@ -42,15 +42,16 @@ class Scores:
         sample = data.with_columns(model.settings.columns, len(design.scales))
         if not isinstance(sample, Sample):
             given = sample.design(design.intercept)
-            _require_same(design, given.target @ given.matrix / design.scales, given.count)
+            products = given.target @ given.matrix / design.scales
+            _require_same(design, products, given.means, given.count)
             return
         if sample.count < len(sample.y):
             sample = sample.take(np.flatnonzero(sample.weights))  # type: ignore[arg-type]
         if sp.issparse(sample.X):
             require_rows(len(sample.y), sample.size, "rows of a sparse X, made dense,")
-        self.X, y, self.unit, _ = centred(sample, design.intercept)
+        self.X, y, self.unit, means = centred(sample, design.intercept)
         self.X /= design.scales
-        _require_same(design, y @ self.X, sample.count)
+        _require_same(design, y @ self.X, means, sample.count)
         ones = np.ones(len(y)) if sample.whitener is None else sample.whitener.sum(axis=1)
         self.level = float(np.sqrt(len(y)) / np.linalg.norm(ones))
         self.residuals = y - self.X @ geometry.least_squares
@@ -75,9 +76,11 @@ class Scores:
         return count * long_run_covariance(basis, lags=lags)
 
 
-def _require_same(design: Design, products: Array, count: int) -> None:
-    """Refuse data whose number of rows or ``X'y`` is not that of the fit."""
+def _require_same(design: Design, products: Array, means: Array, count: int) -> None:
+    """Refuse data whose number of rows, means or ``X'y`` are not those of the fit."""
     miss = np.abs(products - design.target @ design.matrix)
-    size = np.sqrt(design.variances) * np.linalg.norm(design.target)
-    if count != design.count or (miss > 1e-6 * size).any():
+    spreads, length = np.sqrt(design.variances), np.linalg.norm(design.target)
+    room = 1e-6 * (np.append(spreads * design.scales, length) + np.abs(design.means))
+    moved = (np.abs(means - design.means) > room).any()
+    if count != design.count or moved or (miss > 1e-6 * spreads * length).any():
         raise InputError("These are not the data of the fit. Pass the same X, y and weights.")

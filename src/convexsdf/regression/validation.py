@@ -11,6 +11,7 @@ import pandas as pd
 
 from ..arrays import Array
 from ..duality.certify import GAP
+from ..errors import InputError
 from ..inference.parallel import run_tasks
 from ..inputs import as_choice
 from ..solvers.threads import blas_threads
@@ -99,6 +100,8 @@ class PenalizedLSCV(AbstractPenalizedLS):
         """
         rule = as_choice(self.rule, "rule", ("minimum", "one_se"))
         splits = as_folds(X, y, sample_weight, self.cv, groups, bool(self.fit_intercept))
+        if rule == "one_se" and len(splits) < 2:
+            raise InputError("One split gives no standard error. Use more, or rule='minimum'.")
         settings = Settings.of(self, splits.data)
         with blas_threads(splits.data.entries):
             model = Model(settings, splits.data, splits.design)
