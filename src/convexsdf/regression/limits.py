@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Array
+from ..catalog.labels import aligned_matrix, aligned_term, labelled_vector, per_column
 from ..catalog.penalties import GroupLasso, Lasso
 from ..catalog.penalties.adaptive import AbstractRule
 from ..convex.elementary import Pieces
@@ -25,7 +26,6 @@ from ..inference.resampling import as_draw_count, simulate
 from ..inputs import as_number, as_symmetric
 from ..solvers.active_set import worth_compiling
 from ..summary import Summarized, Summary
-from .labels import aligned_matrix, aligned_penalty, labelled_vector, per_column
 from .proxes import Metrics, proxes
 from .proximal import proximal_estimate
 from .sizes import require_rows
@@ -136,7 +136,7 @@ class LimitTheory:
         self._loadings = self._inverse @ root
         if isinstance(penalty, AbstractRule):
             penalty = penalty.at(self._coef)
-        self._penalty = as_function(aligned_penalty(penalty, self._labels), "The penalty")
+        self._penalty = as_function(aligned_term(penalty, self._labels), "The penalty")
         if self._penalty(self._coef) == np.inf:
             raise InputError(
                 "coef is outside the penalty's domain, where the theory does not hold."

@@ -13,6 +13,7 @@ from scipy.linalg import orth
 from sklearn.base import clone
 
 from ..arrays import Array
+from ..catalog.labels import per_column
 from ..catalog.penalties import Adaptive, GroupLasso, Ridge
 from ..catalog.penalties.adaptive import AbstractRule
 from ..convex.elementary import Pieces
@@ -23,7 +24,6 @@ from ..duality.problem import FenchelProblem
 from ..errors import InputError
 from .design import Design
 from .geometry import Geometry
-from .labels import per_column
 from .moments import Data
 from .sample import Sample
 from .settings import Settings

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Array
+from ..catalog.labels import aligned_matrix, aligned_term, labelled_vector, per_column
 from ..catalog.penalties import Adaptive, Ridge
 from ..catalog.penalties.adaptive import AbstractRule
 from ..catalog.sets import Point
@@ -20,7 +21,6 @@ from ..duality.results import Certificate
 from ..errors import InputError
 from ..inputs import as_metric, as_number
 from ..summary import Summarized, Summary
-from .labels import aligned_matrix, aligned_penalty, labelled_vector, per_column
 from .solving import solve_exactly
 
 
@@ -111,11 +111,11 @@ def conjugate_set(penalty: Function, alpha: float, metric: Array) -> Set:
 def _at_pilot(penalty: Any, default: Array, labels: pd.Index | None) -> Function:
     """A penalty as a function, where there is an estimate but no sample."""
     if not isinstance(penalty, AbstractRule):
-        return as_function(aligned_penalty(penalty, labels), "The penalty")
+        return as_function(aligned_term(penalty, labels), "The penalty")
     if not isinstance(penalty, Adaptive) or penalty.ridge != 0 or hasattr(penalty.pilot, "fit"):
         raise InputError(f"{penalty!r} needs the data. Use it with PenalizedLS.")
     pilot = default if penalty.pilot is None else penalty.pilot
-    return aligned_penalty(penalty.at(per_column(pilot, "The pilot", labels, len(default))), labels)
+    return aligned_term(penalty.at(per_column(pilot, "The pilot", labels, len(default))), labels)
 
 
 def _normals(penalty: Function) -> Set:

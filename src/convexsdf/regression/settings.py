@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Array
+from ..catalog.labels import aligned_term, per_column
 from ..catalog.penalties import Lasso
 from ..convex.declared import AbstractDeclared
 from ..convex.function import Function
 from ..errors import InputError
 from ..inputs import as_choice, as_number
 from .geometry import RANK_TOL
-from .labels import aligned_penalty, per_column
 from .moments import Data
 
 
@@ -74,7 +74,7 @@ class Settings:
     def penalty_at(self, pilot: Array) -> Function:
         """The function that the rule makes of a pilot for all the columns."""
         columns = None if self.columns is None else self.columns[self.penalized]
-        return aligned_penalty(self.penalty.at(pilot[self.penalized]), columns)
+        return aligned_term(self.penalty.at(pilot[self.penalized]), columns)
 
     def labelled(self, values: Array, name: str) -> Any:
         """A value per column, as a Series if the columns have names."""
@@ -90,7 +90,7 @@ def _penalty(penalty: Any, columns: pd.Index | None) -> Any:
             f"penalty must be a Function, a Set or an adaptive rule, not {penalty!r}. Take one "
             "from cs.penalties, such as cs.penalties.Lasso(), or wrap a lambda in cs.Function."
         )
-    return aligned_penalty(copy.copy(penalty), columns)
+    return aligned_term(copy.copy(penalty), columns)
 
 
 def _penalized(unpenalized: Any, columns: pd.Index | None, size: int) -> Array:

@@ -9,16 +9,16 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Array
-from ..catalog.entry import AbstractEntry
-from ..catalog.penalties import SortedL1
-from ..catalog.penalties.adaptive import AbstractRule
 from ..convex.composition import Composition
 from ..convex.declared import AbstractDeclared
 from ..convex.function import Function
 from ..errors import InputError
 from ..inputs import as_array, in_order, listing
+from .entry import AbstractEntry
+from .penalties import SortedL1
+from .penalties.adaptive import AbstractRule
 
-# The axes of the catalog's matrices that go with the coefficients.
+# The axes of the catalog's matrices that go with the columns.
 _AXES = {"A": (1,), "Q": (0, 1), "generators": (0,)}
 
 
@@ -42,19 +42,19 @@ def aligned_matrix(values: Any, name: str, labels: pd.Index | None) -> Array:
     return as_array(in_order(values, name, labels), name, ndim=2)
 
 
-def aligned_penalty(part: Any, columns: pd.Index | None) -> Any:
-    """A penalty, constructed again if its labelled weights, bounds or matrices need reordering."""
+def aligned_term(part: Any, columns: pd.Index | None) -> Any:
+    """A term, constructed again if its labelled weights, bounds or matrices need reordering."""
     if columns is None or isinstance(part, AbstractRule | SortedL1):
         return part
     if isinstance(part, pd.Series):
         return part.iloc[_places(part.index, columns)]
     if isinstance(part, list) and any(isinstance(item, AbstractDeclared) for item in part):
-        items = [aligned_penalty(item, columns) for item in part]
+        items = [aligned_term(item, columns) for item in part]
         return part if all(new is old for new, old in zip(items, part, strict=True)) else items
     if not isinstance(part, AbstractDeclared):
         return part
     if (named := getattr(part, "indicates", None)) is not None:
-        return aligned_penalty(named, columns).indicator()
+        return aligned_term(named, columns).indicator()
     if isinstance(part, Composition):
         return _aligned_composition(part, columns)
     given = part.get_params(deep=False)
@@ -65,11 +65,11 @@ def aligned_penalty(part: Any, columns: pd.Index | None) -> Any:
 
 
 def _aligned_composition(part: Composition, columns: pd.Index) -> Function:
-    """With a matrix, only its columns go with the coefficients."""
+    """With a matrix, only its columns go with the columns."""
     order = None if part.labels is None else _permutation(part.labels, columns)
     if part.matrix is None:
         offset = part.offset if order is None else part.offset[order]
-        return Composition(aligned_penalty(part.function, columns), None, offset)
+        return Composition(aligned_term(part.function, columns), None, offset)
     if order is None:
         return part
     return part.function.compose(part.matrix.dense[:, order], part.offset)
@@ -88,7 +88,7 @@ def _aligned_arguments(given: dict[str, Any], columns: pd.Index) -> dict[str, An
             for axis in _AXES[name]:
                 value = value.take(_permutation(value.axes[axis], columns), axis)
         elif name != "b":  # which goes by constraint
-            value = aligned_penalty(value, columns)
+            value = aligned_term(value, columns)
         if value is not given[name]:
             changes[name] = value
     return changes
@@ -105,13 +105,13 @@ def _permutation(labels: pd.Index, columns: pd.Index) -> Array:
     places = _places(labels, columns)
     if len(places) < len(labels):
         raise InputError(
-            f"The penalty involves {listing(labels.delete(places))}, which it cannot act on. "
-            "Give it the penalized columns of X and no others."
+            f"The penalty or set involves {listing(labels.delete(places))}, out of its reach. "
+            "Give it the columns that it applies to, and no others."
         )
     return places
 
 
-def _places(labels: pd.Index, columns: pd.Index, name: str = "The penalty") -> Array:
+def _places(labels: pd.Index, columns: pd.Index, name: str = "The penalty or set") -> Array:
     """Where each column stands among the labels. The default 0, 1, ... of pandas are no labels."""
     found = columns.isin(labels)
     if not found.any() and labels.equals(pd.RangeIndex(len(labels))):
