@@ -10,6 +10,7 @@ import pandas as pd
 
 from .excess import check_compatible, require_rate, subtract_rate
 from .frequency import span
+from .marks import probes
 from .sources import Reading, read_source
 from .text import FilePath
 from .units import risk_free_column
@@ -88,4 +89,6 @@ def read_returns(
         "frequency": source.frequency,
         "notes": source.notes,
     }
+    if source.kind == "total":
+        source.frame.attrs["probes"] = probes(source.frame)
     return source.frame

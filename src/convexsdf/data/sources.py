@@ -12,6 +12,7 @@ from ..errors import InputError
 from ..inputs import as_choice, listing
 from .french import FrenchTable
 from .frequency import find_frequency, on_calendar
+from .marks import marked_kind
 from .plain import read_plain
 from .tables import TextTable, read_table
 from .text import FilePath, option
@@ -153,7 +154,7 @@ def _from_frame(data: Any, role: str) -> Source:
     dates = index.tz_localize(None).normalize().as_unit("ns").rename("date")
     frame = on_calendar(frame.astype(float).set_axis(dates), name)
     frame.attrs = {}
-    kind = data.attrs.get("returns", "unstated")
+    kind = marked_kind(data)
     if kind is not None:
         refuse_prices(frame, name)
     return Source(name, frame, kind, tuple(data.attrs.get("notes", ())), data.attrs.get("table"))

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
+from ..catalog.labels import aligned_term
 from ..duality.certify import GAP
 from ..errors import InputError
 from ..inputs import as_number
@@ -203,7 +204,7 @@ class SmartSDF(AbstractSDF):
     def _specify(self, sample: Sample) -> Specification:
         return Specification.of(
             sample.returns.values.shape[1],
-            norm=self.norm,
+            norm=aligned_term(self.norm, sample.returns.columns),
             dispersion=self.dispersion,
             nonnegative=self.nonnegative,
             whiten=self.whiten,

@@ -11,6 +11,7 @@ import pandas as pd
 from ..arrays import Array
 from ..data.dates import is_date, parse_dates
 from ..data.frequency import find_frequency
+from ..data.marks import marked_kind
 from ..data.units import risk_free_column
 from ..errors import InputError
 from ..inputs import Table, listing
@@ -37,7 +38,7 @@ def refuse_prices(table: Table) -> None:
 
 def refuse_total_returns(data: Any, name: str) -> None:
     """Refuse a frame that `read_returns` marked as holding total returns."""
-    if isinstance(data, pd.DataFrame | pd.Series) and data.attrs.get("returns") == "total":
+    if isinstance(data, pd.DataFrame | pd.Series) and marked_kind(data) == "total":
         raise InputError(
             f"{name} was read as total returns, but an SDF prices excess returns. Pass risk_free= "
             "to cs.read_returns or, if you have subtracted the rate yourself, set "

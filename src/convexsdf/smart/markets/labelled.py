@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ...arrays import Array
+from ...catalog.labels import aligned_term
 from ...catalog.sets import Box
 from ...convex.function import Function
 from ...convex.set import Region, Set
@@ -60,11 +61,17 @@ class Combined(AbstractLabelled):
         self.size = next((part.size for part in parts if isinstance(part, Set) and part.size), None)
 
     def for_assets(self, names: pd.Index, prices: Array, *, labelled: bool) -> Set:
-        parts = self._map(lambda part: part.for_assets(names, prices, labelled=labelled))
+        parts = [
+            part.for_assets(names, prices, labelled=labelled)
+            if isinstance(part, AbstractLabelled)
+            else aligned_term(part, names if labelled else None)
+            for part in self.parts
+        ]
         return Combined(self.operation, *parts).positional()
 
     def positional(self) -> Set:
-        return self.operation(*self._map(lambda part: part.positional()))
+        parts = (p.positional() if isinstance(p, AbstractLabelled) else p for p in self.parts)
+        return self.operation(*parts)
 
     def build(self, x: Any) -> Any:
         return self.positional().build(x)
@@ -80,9 +87,6 @@ class Combined(AbstractLabelled):
 
     def support(self) -> Function:
         return self.positional().support()
-
-    def _map(self, change: Callable[[AbstractLabelled], Set]) -> list[Any]:
-        return [change(part) if isinstance(part, AbstractLabelled) else part for part in self.parts]
 
 
 class LabelledCost(Function):

@@ -9,6 +9,7 @@ import pandas as pd
 
 from ...arrays import Array
 from ...catalog.dispersions import as_probabilities
+from ...catalog.labels import aligned_term
 from ...catalog.sets import Box, Point
 from ...convex.function import Function
 from ...convex.maps import LinearMap
@@ -19,7 +20,7 @@ from ...inputs import Table, as_number, as_table, listing
 from ..dispersions import choose_dispersion
 from ..limits import require_fits
 from .frictions import implied_errors
-from .labelled import AbstractLabelled
+from .labelled import AbstractLabelled, LabelledCost
 
 RISK_FREE = "(risk-free)"
 
@@ -164,13 +165,18 @@ class Market:
             raise InputError("Give errors or costs, not both: each determines the other.")
         if (errors is None and costs is None) or not len(self.frictional):
             return None
-        errors = errors if costs is None else implied_errors(costs, len(self.frictional))
+        labels, count = self.table.columns, len(self.frictional)
+        named = None if labels is None else labels[self.frictional]
+        if costs is not None:
+            plain = not isinstance(costs, LabelledCost)
+            errors = implied_errors(aligned_term(costs, named) if plain else costs, count)
+        elif not isinstance(errors, AbstractLabelled):
+            errors = aligned_term(errors, named)
         if not isinstance(errors, Set):
             raise InputError(
                 f"errors must be a Set, not {type(errors).__name__}. Take one from cs.frictions or "
                 "cs.sets, or pass a cost function as costs=."
             )
-        labels, count = self.table.columns, len(self.frictional)
         if isinstance(errors, AbstractLabelled):
             names = pd.RangeIndex(self.assets) if labels is None else labels
             errors = errors.for_assets(
