@@ -11,7 +11,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...arrays import Array
-from ...solvers.active_set import Separable, solve_design, solve_grams, worth_compiling
+from ...solvers.active_set import (
+    Separable,
+    solve_afresh,
+    solve_design,
+    solve_grams,
+    worth_compiling,
+)
 from ..terms import Term, multipliers_of
 from .proposal import Proposal
 
@@ -36,10 +42,12 @@ def propose(terms: Sequence[Term], tol: float) -> Proposal | None:
     images = rows @ centre + np.concatenate([term.offset for term in others])
     whitened = rows / np.sqrt(piece.ridge)
     tables = np.concatenate([_table(term) for term in others], axis=2)
-    many = worth_compiling(len(tables), len(rows))
-    y, solved = solve_grams(
-        whitened @ whitened.T, images, tables, np.zeros(len(rows)), compile=many
-    )
+    gram, (*_, lower, upper) = whitened @ whitened.T, tables[0]
+    if len(tables) == 1 and lower.max() <= 0 <= upper.min():
+        y, solved = solve_afresh(gram, images[None], tables[0], compile=False)
+    else:
+        many = worth_compiling(len(tables), len(rows))
+        y, solved = solve_grams(gram, images, tables, np.zeros(len(rows)), compile=many)
     moves = -y @ whitened
     # Long multipliers that nearly cancel mean rows so dependent that their Gram matrix blurs them.
     blurred = np.abs(y) @ np.linalg.norm(whitened, axis=1) > 300 * np.linalg.norm(moves, axis=1)
