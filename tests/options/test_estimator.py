@@ -216,3 +216,28 @@ def test_sizes_past_the_limits_are_refused_at_once(ragged):
         fit.test_shape("convex", n_draws=10**9)
     with pytest.raises(cs.InputError, match="at most 50,000,000 options"):
         cs.economies.BlackScholes().sample(10**8)
+
+
+def test_refit_follows_parameters_that_were_set_after_the_fit(ragged):
+    frame = ragged(30, 11)
+    fit = cs.KernelSDF(states=["volatility"], shrinkage=1.0).fit(frame)
+    for change in ({"states": None}, {"length_scale": 1.0}):
+        stale = fit.refit().set_params(**change)
+        np.testing.assert_allclose(stale.refit().sdf_, fit.refit(**change).sdf_)
+        assert not np.allclose(stale.refit().sdf_, fit.sdf_)
+
+
+def test_the_realized_return_is_no_state_and_strikes_are_no_returns(ragged):
+    fit = cs.KernelSDF(shrinkage=1.0).fit(ragged(30, 11))
+    with pytest.raises(cs.InputError, match="unknown when the options are bought"):
+        fit.refit(states=["gross_return"])
+    with pytest.raises(cs.InputError, match="like strikes or percent"):
+        fit.curve([95, 100, 105])
+
+
+def test_a_panel_and_a_study_of_states_display_in_notebooks(ragged):
+    fit = cs.KernelSDF(states=["volatility"], shrinkage=1.0).fit(ragged(40, 11))
+    study = fit.leave_one_state_out()
+    assert "Mean implied variance" in fit.panel_._repr_html_()
+    assert "without volatility" in study._repr_html_()
+    assert repr(study) == repr(study.summary())

@@ -130,3 +130,13 @@ def test_a_constant_forecast_has_no_regression(rng):
 def test_bad_input(fit, call, message):
     with pytest.raises(cs.InputError, match=message):
         call(fit)
+
+
+def test_premiums_stuck_at_the_lowest_tick_give_no_implied_kurtosis():
+    frame = cs.economies.BlackScholes().sample(40, random_state=0)
+    fit = cs.KernelSDF(shrinkage=1.0).fit(frame)
+    stuck = frame.assign(price=np.maximum(frame["price"], 2e-4 * (frame["date"] == 0)))
+    moments = fit.moments("implied", panel=stuck)
+    assert (moments.flags != "").tolist() == [True] + 39 * [False]
+    assert np.isnan(moments.physical["kurtosis"].iloc[0])
+    np.testing.assert_allclose(moments.physical["kurtosis"].iloc[1:], 3.05, atol=0.3)

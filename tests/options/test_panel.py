@@ -179,3 +179,10 @@ def test_select():
     assert panel.select(panel.dates[[3, 5]]).dates.equals(panel.dates[[3, 5]])
     with pytest.raises(cs.InputError, match="no options on 1999-01-01"):
         panel.select("1999-01-01")
+
+
+def test_a_selection_takes_a_step_and_keeps_the_assumptions():
+    panel = cs.OptionPanel(cs.economies.BlackScholes().sample(6, random_state=0)).repaired()
+    some = panel.select(slice(1, 5, 2))
+    assert some.dates.tolist() == [1, 3, 5]
+    assert some.notes == panel.notes != ()

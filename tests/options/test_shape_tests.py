@@ -67,11 +67,22 @@ def test_a_u_shape_is_convex_and_nothing_else(smile):
 
 @pytest.mark.parametrize("shape", SHAPES)
 def test_the_grid_hardly_matters(smile, fit, shape):
+    """Neither to the statistic nor to its null draws, which share their seed."""
     for model in (smile, fit):
-        coarse = model.test_shape(shape, n_draws=2)
-        grid = np.linspace(*coarse.table.index[[0, -1]], 400)
-        fine = model.test_shape(shape, returns=grid, n_draws=2)
-        assert fine.statistic == pytest.approx(coarse.statistic, rel=0.03, abs=0.03)
+        ends = model.test_shape(shape, n_draws=2).table.index[[0, -1]]
+        coarse, fine = (
+            model.test_shape(shape, returns=np.linspace(*ends, count), n_draws=45, random_state=0)
+            for count in (25, 400)
+        )
+        assert fine.statistic == pytest.approx(coarse.statistic, rel=0.01, abs=0.01)
+        assert fine.draws == pytest.approx(coarse.draws, rel=0.01, abs=0.01)
+
+
+def test_a_grid_is_filled_in_and_keeps_its_own_returns(smile):
+    grid = smile.test_shape("convex", returns=[1.1, 0.9, 0.93, 0.9], n_draws=2).table.index
+    assert {0.9, 0.93, 1.1} <= set(grid)
+    assert 0 < np.diff(grid).min() <= np.diff(grid).max() <= 0.2 / 96
+    assert len(smile.test_shape("convex", returns=[1.0], n_draws=2).table) == 1
 
 
 @pytest.mark.parametrize("overlap", [0, 3])
@@ -140,7 +151,7 @@ def test_an_asymptotic_study_without_states(smile):
         (lambda fit: fit.test_shape("convex", state={"vix": 1}), "volatility"),
         (lambda fit: fit.test_shape("convex", state={"volatility": 20}), "those units"),
         (lambda fit: fit.test_shape("convex", state={"volatility": [0.1, 0.2]}), "one value"),
-        (lambda fit: fit.test_shape("convex", returns=[90, 110]), "beyond the strikes"),
+        (lambda fit: fit.test_shape("convex", returns=[0.9, 11]), "beyond the strikes"),
         (lambda fit: fit.test_shape("convex", returns=np.ones(1001)), "at most 1,000"),
         (lambda fit: fit.test_shape("convex", null="exact"), "null must be"),
         (lambda fit: fit.test_shape("convex", n_draws=0), "n_draws"),

@@ -19,7 +19,6 @@ from ..solvers.threads import blas_threads
 from ..summary import Summarized, Summary
 from .cones import Cone
 from .null_draws import FEW_ROWS, binding_counts, fitted_weights, squared_parts
-from .null_draws import orthant_distances as orthant_distances
 from .projection import ConeProjection, Estimate, project
 from .resampling import as_draw_count, simulate
 

@@ -12,15 +12,15 @@ from sklearn.base import clone
 
 from ..errors import InputError
 from ..inference.parallel import run_tasks
-from ..summary import Summary
+from ..summary import Summarized, Summary
 from .validation import validate
 
 if TYPE_CHECKING:
     from .estimator import KernelSDF
 
 
-@dataclass(frozen=True, eq=False)
-class StateStudy:
+@dataclass(frozen=True, eq=False, repr=False)
+class StateStudy(Summarized):
     """A fit with all its states, and without each of them, at one shrinkage.
 
     Attributes
@@ -36,6 +36,7 @@ class StateStudy:
     table: pd.DataFrame
 
     def summary(self) -> Summary:
+        """The shrinkage and the table."""
         shrinkage = next(iter(self.fits.values())).shrinkage_
         note = "A state helps if the held-out loss rises without it."
         return Summary(

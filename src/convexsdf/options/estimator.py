@@ -133,7 +133,8 @@ class KernelSDF(FittedKernel, BaseEstimator):
         It reuses the Gram matrix, unless the states, features or length scale change.
         """
         training, twin = self._fitted.training, clone(self).set_params(**changes)
-        if {"states", "features", "length_scale"} & set(changes):
+        space = Space.of(training.panel, twin.states, twin.features, twin.length_scale)
+        if space.choices != training.space.choices:
             return twin.fit(training.panel)
         with blas_threads(len(training.panel) ** 2):
             return twin._solve(training)

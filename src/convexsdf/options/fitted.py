@@ -22,6 +22,7 @@ from .panel import OptionPanel, as_panel
 from .validation import loss
 
 _MOST_ENTRIES = 300_000_000
+_HIGHEST_RETURN = 20
 
 
 class FittedKernel:
@@ -166,4 +167,9 @@ def as_grid(returns: Any) -> Array:
     grid = np.atleast_1d(as_array(returns, "returns"))
     if grid.ndim > 1 or not grid.size or grid.min() < 0:
         raise InputError("returns must be a list of gross returns, such as 0.95 for a loss of 5%.")
+    if grid.min() > _HIGHEST_RETURN:
+        raise InputError(
+            f"returns start at {grid.min():g}, like strikes or percent. Divide them by the forward "
+            "or by 100, so that 0.95 is a loss of 5%."
+        )
     return grid

@@ -9,6 +9,7 @@ from typing import Any
 from ..duality.problem import FenchelProblem
 from ..duality.results import Certificate, Solution
 from ..errors import InputError, SolverError
+from ..solvers.threads import blas_threads
 from .claim import Claim
 from .costs import cost_restrictions
 from .functionals import Functionals, inner
@@ -39,7 +40,8 @@ class Training:
 
     @cached_property
     def refits(self) -> Refits:
-        return Refits.of(self.panel, self.space)
+        with blas_threads(0):
+            return Refits.of(self.panel, self.space)
 
     def fit(
         self, model: KernelModel, shrinkage: float, *, shape: Any, costs: float, **solve: Any

@@ -22,6 +22,10 @@ from .panel import OptionPanel
 from .quadrature import MOST_SCENARIOS, Scenarios, central_moment, gaussian_scenarios
 
 _NOT_POSITIVE = "the SDF is not positive and finite in every scenario; dispersion='kl' keeps it so"
+_FAR_TAIL = (
+    "the outermost premiums barely fall, which puts a scenario at zero or far beyond the strikes; "
+    "for powers and logarithms use a number of scenarios"
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,7 +40,7 @@ class Moments(Summarized):
     scenarios : DataFrame
         By date and scenario: gross_return, sdf, and the risk_neutral and physical probabilities.
     flags : Series
-        For each date, why it has fewer scenarios or no physical probabilities; otherwise empty.
+        For each date, why it lacks some scenarios, probabilities or moments; otherwise empty.
     panel : OptionPanel
     """
 
@@ -84,6 +88,7 @@ class Moments(Summarized):
         third = b - 3 * mean * a + 2 * mean**3
         fourth = c - 4 * mean * b + 6 * mean**2 * a - 3 * mean**4
         table = self._shape(a - mean**2, third, fourth)
+        table.loc[self.flags == _FAR_TAIL, ["skewness", "kurtosis"]] = np.nan
         table.insert(0, "excess_return", mean)
         return table
 
@@ -165,6 +170,7 @@ def _scenarios(panel: OptionPanel, choice: Any) -> Scenarios:
     if isinstance(choice, str) and choice == "implied":
         owner, returns, probabilities, _ = panel.distribution
         kept, flags = probabilities > 0, np.full(len(panel), "", object)
+        flags[owner[kept & _is_far(panel, owner, returns)]] = _FAR_TAIL
         return Scenarios(owner[kept], returns[kept], probabilities[kept], flags)
     if not isinstance(choice, numbers.Integral) or not 2 <= int(choice) <= MOST_SCENARIOS:
         raise InputError(
@@ -172,6 +178,13 @@ def _scenarios(panel: OptionPanel, choice: Any) -> Scenarios:
             f"{choice!r}."
         )
     return gaussian_scenarios(panel, int(choice))
+
+
+def _is_far(panel: OptionPanel, owner: Array, returns: Array) -> Array:
+    """Which returns are zero, or over three implied deviations beyond their date's strikes."""
+    lowest, highest = panel.moneyness[panel.starts[:-1]], panel.moneyness[panel.starts[1:] - 1]
+    beyond = np.maximum(lowest[owner] - returns, returns - highest[owner])
+    return (returns < 1e-9) | (beyond > 3 * np.sqrt(panel.implied_variances.to_numpy())[owner])
 
 
 def _apply(function: Any, returns: Array) -> Array:

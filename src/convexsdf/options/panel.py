@@ -10,13 +10,15 @@ import pandas as pd
 
 from ..errors import InputError
 from ..inputs import listing
-from ..summary import Summary
+from ..summary import Summarized, Summary
 from .arbitrage import Distribution, implied_distribution
 from .chains import Chains
 from .cleaning import clean_quotes
 
+DROPPED = "Quotes dropped"
 
-class OptionPanel(Chains):
+
+class OptionPanel(Chains, Summarized):
     """One chain of out-of-the-money options per date, each held to expiry.
 
     Parameters
@@ -107,7 +109,9 @@ class OptionPanel(Chains):
         """The panel on one date, a list of them, or a slice whose ends are both included."""
         try:
             if isinstance(dates, slice):
-                places = np.arange(len(self))[self.dates.slice_indexer(dates.start, dates.stop)]
+                places = np.arange(len(self))[
+                    self.dates.slice_indexer(dates.start, dates.stop, dates.step)
+                ]
             else:
                 places = pd.Series(np.arange(len(self)), self.dates).loc[dates]
         except (KeyError, TypeError, ValueError):
@@ -118,7 +122,9 @@ class OptionPanel(Chains):
                 f"run from {self._span}."
             )
         rows = [np.arange(*self.starts[place : place + 2]) for place in np.unique(places)]
-        return OptionPanel(self.frame.take(np.concatenate(rows)))
+        panel = OptionPanel(self.frame.take(np.concatenate(rows)))
+        panel.notes = self.notes
+        return panel
 
     def repaired(self) -> OptionPanel:
         """The panel at the nearest prices that admit no static arbitrage.
@@ -166,7 +172,7 @@ class OptionPanel(Chains):
             "Mean implied variance": self.implied_deviation**2,
             "Mean of (R - 1)^2": float(np.mean((self.gross_returns - 1) ** 2)),
         }
-        tables = {"Quotes dropped": self.dropped.to_frame()} if len(self.dropped) else {}
+        tables = {DROPPED: self.dropped.to_frame()} if len(self.dropped) else {}
         overlap = (
             f"A holding period overlaps up to {self.overlap} later ones, so validation folds are "
             "purged and standard errors are HAC."

@@ -133,7 +133,7 @@ class ShapeTest(Summarized):
 
 
 def hypothesis_at(refits: Refits, shape: Any, state: Any, returns: Array | None) -> Hypothesis:
-    """A shape at a state in the user's units, by default the median, over an interval of returns."""
+    """A shape at a state in the user's units, by default the median, over a range of returns."""
     point = np.median(refits.states, axis=0) if state is None else _standardized(refits, state)
     if returns is None:
         returns = 1 + reach(refits, point) * np.linspace(-1, 1, STEPS + 1)

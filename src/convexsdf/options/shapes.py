@@ -60,7 +60,7 @@ class Shape:
     returns: Any = None
     states: Any = None
 
-    def restriction(self, name: str, panel: OptionPanel, space: Space) -> Restriction:
+    def _restriction(self, name: str, panel: OptionPanel, space: Space) -> Restriction:
         """The set, once for each state."""
         if not isinstance(self.set, Set):
             raise InputError(
@@ -153,7 +153,7 @@ def read_shapes(
     labels = ["shape"] if len(own) == 1 else [f"shape_{k + 1}" for k in range(len(own))]
     return (
         [SignShape(name, panel, space) for name in names],
-        [item.restriction(label, panel, space) for item, label in zip(own, labels, strict=True)],
+        [item._restriction(name, panel, space) for item, name in zip(own, labels, strict=True)],
     )
 
 

@@ -59,6 +59,11 @@ class Space:
     def of(cls, panel: OptionPanel, states: Any, features: Any, length_scale: Any) -> Space:
         """The space for a training panel. The default length is two implied deviations."""
         states, features = _names(states, "states"), _names(features, "features")
+        if "gross_return" in (*states, *features):
+            raise InputError(
+                "gross_return is unknown when the options are bought, so the trade cannot depend "
+                "on it. Leave it out, or add an earlier date's return under another name."
+            )
         if length_scale is None:
             length_scale = 2 * panel.implied_deviation
         return cls(
@@ -66,6 +71,11 @@ class Space:
             Scaling.of(states, panel.state_values(states)),
             Scaling.of(features, panel.option_values(features)),
         )
+
+    @property
+    def choices(self) -> tuple[Any, ...]:
+        """All that, with the panel, determines the space."""
+        return self.length_scale, self.states.names, self.features.names
 
     def states_of(self, panel: OptionPanel) -> Array:
         return self.states(panel.state_values(self.states.names))

@@ -14,9 +14,10 @@ from ...inputs import listing
 from ...options.ablation import StateStudy
 from ...options.estimator import KernelSDF
 from ...options.gram import MOST_DATES
-from ...options.panel import OptionPanel
+from ...options.panel import DROPPED, OptionPanel
 from ...options.study import OptionStudy
 from ...options.validation import light_shrinkage
+from ...summary import Summary
 from ..content import Chart, Content, Listing, describe
 from ..drawing import literal
 from . import options_curves as curves
@@ -114,7 +115,7 @@ def _(fit: KernelSDF) -> Content:
             partial(curves.draw_validation, loss=fit.validation_["loss"], chosen=fit.shrinkage_),
         )
     return Content(
-        fit.summary(),
+        _without_dropped(fit.summary()),
         lead=(
             f"From {len(panel.frame):,} options on {len(panel):,} dates, at a shrinkage of "
             f"{fit.shrinkage_:.3g}, the portfolio has an in-sample Sharpe ratio of "
@@ -148,7 +149,7 @@ def _(panel: OptionPanel) -> Content:
     counts = pd.Series(np.diff(panel.starts), panel.dates)
     deviations, label = np.sqrt(panel.implied_variances), "Per holding period"
     return Content(
-        panel.summary(),
+        _without_dropped(panel.summary()),
         charts={
             "options": Chart(
                 "Options by date",
@@ -226,6 +227,11 @@ def _is_traded(fit: KernelSDF) -> bool:
     return bool(fit._fitted.training.space.features.names)
 
 
+def _without_dropped(summary: Summary) -> Summary:
+    """A page lists that table with its caption, and should not show it twice."""
+    return replace(summary, tables={k: v for k, v in summary.tables.items() if k != DROPPED})
+
+
 def _dropped(panel: OptionPanel) -> dict[str, Listing]:
-    table = Listing("Quotes dropped", "Each under its first reason.", panel.dropped.to_frame())
+    table = Listing(DROPPED, "Each under its first reason.", panel.dropped.to_frame())
     return {"dropped": table} if len(panel.dropped) else {}
