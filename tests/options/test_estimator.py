@@ -241,3 +241,11 @@ def test_a_panel_and_a_study_of_states_display_in_notebooks(ragged):
     assert "Mean implied variance" in fit.panel_._repr_html_()
     assert "without volatility" in study._repr_html_()
     assert repr(study) == repr(study.summary())
+
+
+def test_holdings_have_a_report_of_their_own(ragged, tmp_path):
+    holdings = cs.KernelSDF(shrinkage=1.0).fit(ragged(30, 21)).holdings()
+    shown = holdings.summary().tables["Largest positions"]["quantity"]
+    assert shown.abs().max() == holdings.options["quantity"].abs().max()
+    cs.report(holdings, tmp_path / "trade.html")
+    assert "The trade on" in (tmp_path / "trade.html").read_text(encoding="utf-8")

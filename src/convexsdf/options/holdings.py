@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 
 from ..inputs import listing
+from ..summary import Summarized, Summary
 from .claim import Claim
 from .panel import OptionPanel
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Holdings:
+class Holdings(Summarized):
     """Positions per unit of wealth, in contracts whose notional is one unit of the forward.
 
     For a wealth W, multiply by ``W / forward`` to get units of the underlying.
@@ -47,8 +48,13 @@ class Holdings:
         """What the options cost at mid prices; negative if they bring money in."""
         return float(self.options["quantity"] @ self.options["price"])
 
-    def __repr__(self) -> str:
-        return (
-            f"Holdings on {listing([self.date])}: {self.hedge_ratio:.4g} forwards, and options "
-            f"with a net premium of {self.premium:.4g}\n{self.options}"
-        )
+    def summary(self) -> Summary:
+        """The forwards, the net premium, and the ten largest positions in options."""
+        facts = {
+            "Forwards": self.hedge_ratio,
+            "Options": len(self.options),
+            "Their net premium": self.premium,
+        }
+        largest = self.options.loc[self.options["quantity"].abs().nlargest(10).index].sort_index()
+        title, tables = f"Holdings on {listing([self.date])}", {"Largest positions": largest}
+        return Summary(title, {"Per unit of wealth": facts}, tables)

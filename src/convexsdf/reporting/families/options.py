@@ -14,6 +14,7 @@ from ...inputs import listing
 from ...options.ablation import StateStudy
 from ...options.estimator import KernelSDF
 from ...options.gram import MOST_DATES
+from ...options.holdings import Holdings
 from ...options.panel import DROPPED, OptionPanel
 from ...options.study import OptionStudy
 from ...options.validation import light_shrinkage
@@ -46,7 +47,7 @@ def _(fit: KernelSDF) -> Content:
         raise InputError("This KernelSDF has not been fitted. Call fit first.")
     panel, holdings, traded = fit.panel_, fit.holdings(), _is_traded(fit)
     day, grid = listing([holdings.date]), _grid(panel.select(holdings.date))
-    free = partial(fit.refit, shape=None, costs=0.0)
+    trade, free = describe(holdings), partial(fit.refit, shape=None, costs=0.0)
     light = free(shrinkage=light_shrinkage(len(panel)))
     curve = pd.DataFrame(
         {"sdf": fit.curve(grid, traded=traded)}, pd.Index(grid, name="gross_return")
@@ -77,12 +78,7 @@ def _(fit: KernelSDF) -> Content:
             partial(curves.draw_fan, curves=_typical_curves(fit)),
         ),
         **_state_charts(fit),
-        "holdings": Chart(
-            f"The trade on {day}",
-            f"Held with {holdings.hedge_ratio:.3g} forwards per unit of wealth. Bars below zero "
-            "are sales.",
-            partial(curves.draw_holdings, holdings=holdings),
-        ),
+        **trade.charts,
         "sdf": Chart(
             "The realized SDF",
             "A payoff is worth more on the dates where the SDF is high.",
@@ -94,11 +90,7 @@ def _(fit: KernelSDF) -> Content:
         "curve": Listing(
             f"The whole curve on {day}", "As fitted, and with light shrinkage.", curve
         ),
-        "holdings": Listing(
-            f"The options held on {day}",
-            f"Per unit of wealth and of forward, beside {holdings.hedge_ratio:.8g} forwards.",
-            holdings.options,
-        ),
+        **trade.tables,
         "sdf": Listing(
             "The SDF by date",
             "Returns are per holding period, before costs.",
@@ -164,6 +156,22 @@ def _(panel: OptionPanel) -> Content:
         },
         tables=_dropped(panel),
     )
+
+
+@describe.register
+def _(holdings: Holdings) -> Content:
+    day, hedge = listing([holdings.date]), holdings.hedge_ratio
+    chart = Chart(
+        f"The trade on {day}",
+        f"Held with {hedge:.3g} forwards per unit of wealth. Bars below zero are sales.",
+        partial(curves.draw_holdings, holdings=holdings),
+    )
+    table = Listing(
+        f"The options held on {day}",
+        f"Per unit of wealth and of forward, beside {hedge:.8g} forwards.",
+        holdings.options,
+    )
+    return Content(holdings.summary(), charts={"holdings": chart}, tables={"holdings": table})
 
 
 @describe.register
