@@ -121,3 +121,10 @@ def test_stacked_distances_match_single_projections():
         cs.project_cone(*pair).squared_distance for pair in zip(estimates, covariances, strict=True)
     ]
     np.testing.assert_allclose(orthant_distances(covariances, estimates), each, atol=1e-9)
+
+
+def test_labelled_restrictions_are_aligned_with_the_estimate():
+    estimate = pd.Series([3.0, 1.0, 2.0], list("abc"))
+    cone = cs.sets.NonNegative().compose(pd.DataFrame([[1.0, -1.0, 0.0]], columns=list("cab")))
+    assert cs.project_cone(estimate, np.eye(3), cone).squared_distance == pytest.approx(0.5)
+    assert cs.cone_test(estimate, np.eye(3), cone).statistic == pytest.approx(0.5)

@@ -125,7 +125,7 @@ def cone_test(
     null = as_choice(null, "null", _HYPOTHESES)
     level = as_number(level, "level", low=0, high=1, strict=True)
     checked = Estimate.of(estimate, covariance)
-    restrictions = Cone.of(cone, len(checked.values))
+    restrictions = Cone.of(cone, len(checked.values), checked.labels)
     draws = (10_000 if restrictions.polyhedral else 1_000) if n_draws is None else n_draws
     draws = as_draw_count(draws)
     projection = project(checked, restrictions, solver, tol)

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.spatial import ConvexHull
 
 from ..arrays import Array
+from ..catalog.labels import aligned_term
 from ..catalog.sets import Box, GeneratedCone, NonNegative
 from ..convex.set import Set
 from ..duality.terms import Term
@@ -33,7 +34,7 @@ class Cone:
     polyhedral: bool = False
 
     @classmethod
-    def of(cls, cone: Any, size: int) -> Cone:
+    def of(cls, cone: Any, size: int, labels: Any = None) -> Cone:
         """Check a user's cone; None is the non-negative orthant."""
         cone = NonNegative() if cone is None else cone
         if not isinstance(cone, Set):
@@ -41,6 +42,7 @@ class Cone:
                 f"cone must be a Set, not {type(cone).__name__}. For the restrictions "
                 "A @ x >= 0, pass cs.sets.NonNegative().compose(A)."
             )
+        cone = aligned_term(cone, labels)
         cone.check_size(size)
         found = _facets(cone.generators) if isinstance(cone, GeneratedCone) else _rows(cone, size)
         if found is None:

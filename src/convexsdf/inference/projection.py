@@ -159,7 +159,7 @@ def project_cone(
     (array([0. , 1.5]), 1.0)
     """
     checked = Estimate.of(estimate, covariance)
-    return project(checked, Cone.of(cone, len(checked.values)), solver, tol)
+    return project(checked, Cone.of(cone, len(checked.values), checked.labels), solver, tol)
 
 
 def project(estimate: Estimate, cone: Cone, solver: str, tol: float) -> ConeProjection:
