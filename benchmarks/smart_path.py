@@ -3,7 +3,8 @@
 ``python benchmarks/smart_path.py [folder] [--sizes 1050x189 5000x500] [--cvxpy]``; the folder is as
 for ``smart_sdf.py``. L-BFGS-B runs on the whitened, centred dual with warm starts, at the better
 of one and all threads. CVXPY has tau as a Parameter and is extrapolated from one point: each of the
-others is charged only Clarabel's own time.
+others is charged only Clarabel's own time. Clarabel is stopped after four seconds, so at 5000x500
+the ratio is a lower bound.
 """
 
 import argparse
@@ -101,7 +102,7 @@ def parametrized(R, F, taus, gamma, norm):
         start = time.perf_counter()
         problem = hand_written(R, F, tau, gamma, norm)
         with contextlib.suppress(cp.SolverError), warnings.catch_warnings(action="ignore"):
-            problem.solve(cp.CLARABEL)
+            problem.solve(cp.CLARABEL, time_limit=4.0)
             return time.perf_counter() - start + (len(taus) - 1) * problem.solver_stats.solve_time
     return np.nan
 
@@ -113,11 +114,11 @@ def compare(size, data, dispersion, norm, cvxpy):
     table = model.path(R, factors=F, kappas=KAPPAS).table
     ours = seconds(lambda: model.path(R, factors=F, kappas=KAPPAS), budget=0.5)
     options = table.tau.to_numpy(), GAMMAS[dispersion], norm
-    error = np.abs(quasi_newton(R, F, *options) / table.dispersion - 1).max()
-    theirs = []
+    theirs, values = [], []
     for threads in (1, None):
         with threadpool_limits(threads):
-            theirs.append(seconds(lambda: quasi_newton(R, F, *options), budget=0.4))
+            theirs.append(seconds(lambda: values.append(quasi_newton(R, F, *options)), budget=0.4))
+    error = np.abs(values[-1] / table.dispersion - 1).max()
     row = {"Size": size, "Path": f"{dispersion}, {norm}", "convexsdf, ms": 1e3 * ours}
     row |= {"Against L-BFGS-B": min(theirs) / ours, "Its value error": f"{error:.0e}"}
     return row | ({"Against CVXPY": parametrized(R, F, *options) / ours} if cvxpy else {})

@@ -24,7 +24,7 @@ def apply_link(dispersion: Function, slopes: Array, fitted_slopes: Array, fitted
         sdf = dispersion.link(slopes)
         if np.isnan(sdf).any():
             warnings.warn(
-                f"On {np.isnan(sdf).sum()} dates the portfolio loses so much that {dispersion!r} "
+                f"In {np.isnan(sdf).sum()} cases the portfolio loses so much that {dispersion!r} "
                 "gives no finite SDF; they are NaN. Exponents from 1 up always give one.",
                 stacklevel=3,
             )
