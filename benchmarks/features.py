@@ -135,7 +135,7 @@ def measure(run, matrix):
     usual = seconds(run, budget=0.3)
     with threadpool_limits(1):
         single = seconds(run, budget=0.3)
-    floor = seconds(lambda: np.linalg.cholesky(matrix.T @ matrix), budget=0.05)
+    floor = seconds(lambda: np.linalg.cholesky(matrix.T @ matrix), budget=0.2)
     return {"ms": 1e3 * usual, "floors": usual / floor, "threads": usual / single}
 
 

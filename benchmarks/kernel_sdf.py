@@ -43,7 +43,7 @@ def paper() -> None:
     fit, panel = model.fit(frame), cs.OptionPanel(frame)
     gram = all_pairs_gram(panel, fit.length_scale_)
     np.testing.assert_allclose(gram @ fit.sdf_ / (276 * fit.penalty_), fit.returns_, atol=1e-10)
-    ours = seconds(lambda: model.fit(frame))
+    ours = seconds(lambda: model.fit(panel))
     theirs = seconds(lambda: all_pairs_gram(panel, fit.length_scale_), budget=4)
     print_table([{"Validated fit, s": ours, "All pairs, s": theirs, "Ratio": theirs / ours}])
 

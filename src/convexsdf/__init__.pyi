@@ -42,8 +42,12 @@ from .smart.markets import frictions as frictions
 from .smart.markets.existence import arbitrage_test as arbitrage_test
 from .smart.markets.good_deals import good_deal_bounds as good_deal_bounds
 from .smart.markets.good_deals import robust_beliefs as robust_beliefs
-from .smart.markets.hansen_jagannathan import hansen_jagannathan_distance as hansen_jagannathan_distance
-from .smart.markets.hansen_jagannathan import hansen_jagannathan_frontier as hansen_jagannathan_frontier
+from .smart.markets.hansen_jagannathan import (
+    hansen_jagannathan_distance as hansen_jagannathan_distance,
+)
+from .smart.markets.hansen_jagannathan import (
+    hansen_jagannathan_frontier as hansen_jagannathan_frontier,
+)
 from .smart.markets.minimum import least_pricing_error as least_pricing_error
 from .smart.markets.minimum import minimum_dispersion as minimum_dispersion
 from .smart.metrics import evaluate_sdf as evaluate_sdf

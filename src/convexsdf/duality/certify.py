@@ -60,21 +60,20 @@ def certify(
     optimal = (gap <= tol) & (np.maximum(primal_miss, dual_miss) <= INFEASIBILITY)
     bracket = primal.exact & dual.exact
 
-    def solution(row: int) -> Solution:
-        certificate = Certificate(
-            status="optimal" if optimal[row] else "inaccurate",
-            primal_value=float(primal.cost[row]),
-            dual_value=0.0 - float(dual.cost[row]),  # a plain minus would print zero as -0
-            gap=float(gap[row]),
-            primal_infeasibility=float(primal_miss[row]),
-            dual_infeasibility=float(dual_miss[row]),
-            evidence="bracket" if bracket[row] else "residuals",
-            route=route,
+    # The dual value is 0.0 minus its cost, because a plain minus would print zero as -0.
+    figures = np.column_stack([primal.cost, 0.0 - dual.cost, gap, primal_miss, dual_miss])
+    certificates = (
+        Certificate(status, upper, lower, width, primal_off, dual_off, evidence, route)
+        for status, (upper, lower, width, primal_off, dual_off), evidence in zip(
+            np.where(optimal, "optimal", "inaccurate").tolist(),
+            figures.tolist(),
+            np.where(bracket, "bracket", "residuals").tolist(),
+            strict=True,
         )
-        by_name = {term.name: y[row] for term, y in zip(terms, dual.points, strict=True)}
-        return Solution(primal.points[0][row], by_name, certificate)
-
-    return [solution(row) for row in range(len(x))]
+    )
+    names = [term.name for term in terms]
+    by_name = (dict(zip(names, row, strict=True)) for row in zip(*dual.points, strict=True))
+    return list(map(Solution, primal.points[0], by_name, certificates))
 
 
 def best_dual(terms: Sequence[Term], x: Array, multipliers: Sequence[Array]) -> Side:

@@ -12,6 +12,8 @@ import pandas as pd
 from ..arrays import Array
 from ..catalog.dispersions import CressieRead
 from ..errors import InputError
+from ..solvers.lanczos import solve_shifted
+from .gram import Gram
 from .model import KernelModel
 from .panel import OptionPanel
 
@@ -54,10 +56,13 @@ def validate(
     dispersion = model.dispersion if model.has_fast_path else None
     shrinkages, held_out = np.unique(shrinkages)[::-1], []
     for count, block in purged_folds(panel, folds):
-        fold = KernelModel(model.gram.leading(count), dispersion)
-        ridge = model.spread * count / len(model)
-        path = fold.problem(ridge).path("errors", weights=1 / shrinkages, solver=solver, tol=tol)
-        sdfs = np.column_stack([solution.certified().x for solution in path])
+        gram, ridge = model.gram.leading(count), model.spread * count / len(model)
+        quick = dispersion is None and solver == "auto"
+        sdfs = _variance_sdfs(gram, shrinkages * ridge, tol) if quick else None
+        if sdfs is None:
+            problem = KernelModel(gram, dispersion).problem(ridge)
+            path = problem.path("errors", weights=1 / shrinkages, solver=solver, tol=tol)
+            sdfs = np.column_stack([solution.certified().x for solution in path])
         held_out.append(model.gram.block(block, slice(count)) @ sdfs / (shrinkages * ridge))
     returns = np.vstack(held_out)
     mean, volatility = returns.mean(axis=0), returns.std(axis=0)
@@ -68,6 +73,22 @@ def validate(
         "sharpe_ratio": mean / np.where(volatility > 0, volatility, np.nan),
     }
     return pd.DataFrame(table, pd.Index(shrinkages, name="shrinkage")).iloc[::-1]
+
+
+def _variance_sdfs(gram: Gram, ridges: Array, tol: float) -> Array | None:
+    """A column for each ridge, without the general certificate's overhead; None if one fails.
+
+    ``|M - 1|^2 + M'GM / ridge`` is strongly convex, so at a mean of one it exceeds its minimum by
+    at most the squared length of half its centred gradient, which is recomputed here.
+    """
+    ones = np.ones(len(gram.diagonal))
+    excluded = ones[None] / np.sqrt(len(ones))
+    moves = -solve_shifted(gram.matrix.dot, gram.matrix @ ones, ridges, excluded).T
+    moves -= moves.mean(axis=0)
+    returns = gram.matrix @ (1 + moves) / ridges
+    gradients = moves + returns - returns.mean(axis=0)
+    values = (moves**2 + (1 + moves) * returns).sum(axis=0)
+    return 1 + moves if ((gradients**2).sum(axis=0) <= tol * values).all() else None
 
 
 def loss(returns: Array, dispersion: Any) -> Array:
