@@ -16,7 +16,7 @@ import scipy.sparse as sp
 from ..arrays import Array
 from ..errors import InputError
 from .products import TINY, CrossProducts, cross_products, qr_factor
-from .sample import Sample, require_finite
+from .sample import Sample, dense, require_finite
 from .sizes import NUMBERS
 from .sparse import CentredSparse
 
@@ -114,11 +114,12 @@ def centred(sample: Sample, intercept: bool) -> tuple[Array, Array, Array, Array
     """Dense X and y with ``X'X = Q``, the intercept's unit column (or zeros), and the means."""
     require_finite(sample.X)
     origin = sample.first_row() * intercept
-    X, y, ones = sample.weighted(origin)
-    unit = ones / np.linalg.norm(ones) * intercept
+    X, y, ones = sample.weighted(origin if intercept else None)
+    if not intercept:
+        return dense(X) * sample.total**-0.5, y / np.sqrt(sample.total), 0 * ones, origin
+    unit = ones / np.linalg.norm(ones)
     means = np.append(unit @ X, unit @ y) / np.linalg.norm(ones)
-    if intercept:
-        X -= means[:-1] if (ones == 1).all() else np.outer(ones, means[:-1])
+    X -= means[:-1] if (ones == 1).all() else np.outer(ones, means[:-1])
     X *= sample.total**-0.5
     return X, (y - ones * means[-1]) / np.sqrt(sample.total), unit, origin + means
 
