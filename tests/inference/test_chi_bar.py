@@ -91,7 +91,7 @@ def test_the_extremes():
 
 
 def test_workers_do_not_change_the_draws():
-    covariance = np.eye(9) + 0.5
+    covariance = np.eye(12) + 0.5
     np.testing.assert_array_equal(weights(covariance), weights(covariance, n_jobs=2))
 
 

@@ -16,7 +16,7 @@ from .projection import project_cone
 # A squared length below this is zero, for noise of unit variance.
 _ZERO = 1e-9
 #: With up to this many inequalities, trying every face is quicker than loading a compiler.
-FEW_ROWS = 7
+FEW_ROWS = 9
 
 
 def orthant_distances(correlations: Array, estimates: Array, *, compile: bool = False) -> Array:

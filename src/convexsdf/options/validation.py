@@ -83,7 +83,7 @@ def _variance_sdfs(gram: Gram, ridges: Array, tol: float) -> Array | None:
     """
     ones = np.ones(len(gram.diagonal))
     excluded = ones[None] / np.sqrt(len(ones))
-    moves = -solve_shifted(gram.matrix.dot, gram.matrix @ ones, ridges, excluded).T
+    moves = -solve_shifted(lambda v: gram.matrix @ v, gram.matrix @ ones, ridges, excluded).T
     moves -= moves.mean(axis=0)
     returns = gram.matrix @ (1 + moves) / ridges
     gradients = moves + returns - returns.mean(axis=0)
