@@ -135,7 +135,7 @@ def cone_test(
     if null == "zero":
         statistic, weights = _squared_length(checked, statistic), weights[::-1]
     tails = _tails(statistic, len(weights))
-    pvalue = min(float(tails @ weights), 1.0)
+    pvalue = min(float(tails @ weights), 1.0) if statistic else 1.0
     # A draw of a polyhedral cone tells its degrees of freedom; any other only its distance.
     variance = weights @ (tails - pvalue) ** 2 if restrictions.polyhedral else pvalue * (1 - pvalue)
     error, critical = float(np.sqrt(variance / draws)), _quantile(weights, level)
