@@ -178,3 +178,16 @@ def test_a_problem_with_lambdas_pickles_and_serves_several_threads():
     assert pickle.loads(pickle.dumps(problem)).solve().value == expected
     with ThreadPoolExecutor(2) as pool:
         assert [s.value for s in pool.map(lambda _: problem.solve(), range(6))] == [expected] * 6
+
+
+@pytest.mark.parametrize("varied", ["weights", "radii"])
+@pytest.mark.parametrize("term", [cs.penalties.Lasso(), cs.sets.Box(-0.2, 0.5)], ids=repr)
+def test_a_path_on_the_dual_active_set_matches_the_conic_route(term, varied):
+    rng = np.random.default_rng(0)
+    distance = cs.penalties.Ridge([1, 2, 3, 4]).compose(None, rng.standard_normal(4))
+    problem = cs.FenchelProblem(4, distance=distance, rows=term.compose(rng.normal(size=(6, 4))))
+    fast, conic = (
+        [s.certified().x for s in problem.path("rows", **{varied: [2, 0.5, 0.1]}, solver=solver)]
+        for solver in ("dual_active_set", "clarabel")
+    )
+    np.testing.assert_allclose(fast, conic, atol=1e-6)

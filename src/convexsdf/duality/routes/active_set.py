@@ -16,6 +16,7 @@ from ...solvers.group_lasso import GroupPath
 from ...solvers.least_squares import SeparablePath, ridge_by_products, ridge_path, solve_path
 from ...solvers.metric_prox import MetricProx, Proximable
 from ..terms import Term, multipliers_of
+from .pieces import along_path, is_square
 from .proposal import Proposal
 
 # Each Newton step through a prox factors a dense matrix of this order.
@@ -26,7 +27,7 @@ def propose(terms: Sequence[Term], tol: float) -> Proposal | None:
     """Solve to rounding, whatever ``tol``, carrying the active set along the path."""
     losses = [term for term in terms if not term.matrix.identity or term.offset.any()]
     penalties = [term for term in terms if not any(term is loss for loss in losses)]
-    if all(term.matrix.identity for term in losses) or not all(map(_is_square, losses)):
+    if all(term.matrix.identity for term in losses) or not all(map(is_square, losses)):
         return None
     traits = [term.function.traits for term in penalties]
     grouped = len(traits) == 1 and traits[0].groups is not None
@@ -44,20 +45,12 @@ def propose(terms: Sequence[Term], tol: float) -> Proposal | None:
         residuals = target - x @ matrix.T
         shares = [residuals @ matrix]
     else:
-        parts = [_separable(term) for term in penalties]
+        parts = [along_path(t.function.traits.piecewise, t.weight, t.radius) for t in penalties]
         x, residuals, descents = _solve_separable(matrix, target, parts, len(terms[0].weight))
         shares = _shares(descents, x, parts)
     found = [*multipliers_of(losses, -roots * residuals), *shares]
     by_name = {term.name: y for term, y in zip([*losses, *penalties], found, strict=True)}
     return Proposal(x, [by_name[term.name] for term in terms])
-
-
-def _is_square(term: Term) -> bool:
-    """Whether a term is a weighted sum of squares, the same all along the path."""
-    piece = term.function.traits.piecewise
-    if piece is None or piece.bounded or not piece.smooth or not np.all(piece.ridge):
-        return False
-    return bool((term.weight == term.weight[0]).all() and (term.radius == term.radius[0]).all())
 
 
 def _is_proximable(penalties: Sequence[Term]) -> bool:
@@ -96,26 +89,6 @@ def _least_squares(losses: Sequence[Term]) -> tuple[Any, Array, Array]:
         dense = isinstance(matrix, np.ndarray)
         matrix = root[:, None] * matrix if dense else scale @ aslinearoperator(matrix)
     return matrix, np.concatenate(targets), root
-
-
-def _separable(term: Term) -> Separable:
-    """A term's pieces along the path. A field that does not vary keeps a single row."""
-    piece = term.function.traits.piecewise
-    assert piece is not None
-
-    def times(field: Any, factors: Array) -> Array:
-        field = np.atleast_2d(field)
-        constant = (factors == factors[0]).all() or not field.any()
-        return field * (factors[:1] if constant else factors)[:, None]
-
-    slope = term.weight / term.radius
-    return Separable(
-        times(piece.ridge, slope / term.radius),
-        times(piece.low, slope),
-        times(piece.high, slope),
-        times(piece.lower, term.radius),
-        times(piece.upper, term.radius),
-    )
 
 
 def _solve_separable(

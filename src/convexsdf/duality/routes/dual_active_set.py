@@ -19,6 +19,7 @@ from ...solvers.active_set import (
     worth_compiling,
 )
 from ..terms import Term, multipliers_of
+from .pieces import along_path, is_square
 from .proposal import Proposal
 
 # The most rows for which their Gram matrix is formed.
@@ -27,7 +28,7 @@ _ROWS = 3000
 
 def propose(terms: Sequence[Term], tol: float) -> Proposal | None:
     """Solve to rounding, whatever ``tol``, carrying the active set along the path."""
-    square = next(filter(_is_square, terms), None)
+    square = next((term for term in terms if term.matrix.identity and is_square(term)), None)
     others = [term for term in terms if term is not square]
     if square is None or not 0 < sum(len(term.offset) for term in others) <= _ROWS:
         return None
@@ -76,18 +77,8 @@ def _by_qr(rows: Array, images: Array, table: Array) -> tuple[Array, Array] | No
     return (y / share, residual[:-1] / share) if residual[-1] > 1e-14 else None
 
 
-def _is_square(term: Term) -> bool:
-    """Whether a term is a fixed, weighted sum of squares of x itself."""
-    piece = term.function.traits.piecewise
-    plain = piece is not None and piece.smooth and not piece.bounded and np.all(piece.ridge)
-    return bool(plain) and term.matrix.identity and not term.varies
-
-
 def _table(term: Term) -> Array:
     """The pieces of a term's conjugate at each point of the path."""
     piece = term.function.conjugate.traits.piecewise
-    assert piece is not None
-    radius, reach = term.radius[:, None], (term.weight / term.radius)[:, None]
-    rates = piece.ridge * radius / reach, piece.low * radius, piece.high * radius
-    scaled = Separable(*rates, piece.lower * reach, piece.upper * reach)
-    return scaled.stacked(len(radius), len(term.offset))
+    scaled = along_path(piece, term.weight, term.weight / term.radius)
+    return scaled.stacked(len(term.weight), len(term.offset))
